@@ -1,4 +1,6 @@
 import csv
+import dataclasses
+import itertools
 from html.parser import HTMLParser
 from types import SimpleNamespace
 
@@ -8,7 +10,7 @@ import pytest
 import xarray as xr
 from matplotlib.figure import Figure
 
-from nlpinn_post import field_figures, load, plot, program
+from nlpinn_post import field_figures, load, plot, program, study_figures
 from nlpinn_post.drawing import colour_scale, panels, shared_legend
 from nlpinn_post.history_figures import band
 from nlpinn_post.quantities import Stored, View, fields_of
@@ -165,6 +167,16 @@ def test_the_last_swept_key_chooses_the_panel_where_panels_compare_something(var
     settings = settings_of([SimpleNamespace(settings=each) for each in varied * 2])
     assert [(setting.panel, setting.label) for setting in settings] == expected
     assert all(len(setting.runs) == 2 for setting in settings)
+
+
+def test_the_labels_of_a_logarithmic_box_plot_do_not_collide(decay):
+    runs = [dataclasses.replace(run, residual=0.02 + 0.07 * run.index) for run in load(decay).runs]
+    *_, cost = study_figures.box_plots(settings_of(runs))
+    cost.figure.draw_without_rendering()
+    axes = cost.figure.axes[0]
+    labels = [label.get_window_extent() for label in axes.get_xticklabels(which="both") if label.get_text()]
+    assert axes.get_xscale() == "log"
+    assert not any(a.overlaps(b) for a, b in itertools.combinations(labels, 2))
 
 
 def test_a_long_legend_does_not_cover_the_axes():

@@ -79,8 +79,9 @@ def shared_legend(figure: Figure) -> None:
 def line_colours(names: list[str]) -> dict[str, Any]:
     """A colour for each distinct name."""
     distinct = list(dict.fromkeys(names))
-    if len(distinct) <= 10:
-        return {name: f"C{k}" for k, name in enumerate(distinct)}
+    if len(distinct) <= 20:
+        # tab20 holds the ten usual colours, each followed by a lighter form.
+        return {name: mpl.colormaps["tab20"](2 * (k % 10) + k // 10) for k, name in enumerate(distinct)}
     return dict(zip(distinct, mpl.colormaps["viridis"](np.linspace(0, 0.95, len(distinct))), strict=True))
 
 

@@ -57,7 +57,7 @@ def _lines(quantity: Quantity, along: str, sections: dict[str, Section]) -> Figu
             column[0].plot(points, section.learned)
         column[0].set(title=title, ylabel=literal(quantity.label, 24))
         column[-1].set_xlabel(along)
-        column[-1].locator_params("x", nbins=3)
+        column[-1].locator_params("x", nbins=8 if len(sections) == 1 else 3)
     for panel in axes.flat:
         panel.label_outer()
     shared_legend(figure)

@@ -103,8 +103,9 @@ def _truths(runs: list[Run], name: str) -> set[float]:
 def figures_of_run(run: Run) -> Iterator[Plate]:
     history = [run.history]
     errors = {f"error of {name}": curves for name, curves in _family(history, "error.").items()}
+    terms = {"weighted total": _curves(history, "loss")} | _family(history, "loss.")
     panels = [
-        Panel("loss terms", "loss", {"total loss": _curves(history, "loss")} | _family(history, "loss.")),
+        Panel("loss terms, before weighting", "mean square", terms),
         Panel("weights of the terms", "weight", _family(history, "weight.")),
         Panel(
             "accuracy", "relative size", {"residual on fresh points": _curves(history, "residual")} | errors
@@ -140,5 +141,5 @@ def figures_of_study(settings: list[Setting]) -> Iterator[Plate]:
         panels = compared(f"unknown.{name}", name, logarithmic=False, truths=_truths(runs, name))
         yield from _plates(f"study-unknown-{name}", f"The unknown {name} during training.", panels)
     if len(settings) <= MOST_PANELS:
-        panels = [Panel(title, "loss", _family(repeats, "loss.")) for title, repeats in histories.items()]
-        yield from _plates("study-loss-terms", "The terms of the loss.", panels)
+        panels = [Panel(title, "mean square", _family(each, "loss.")) for title, each in histories.items()]
+        yield from _plates("study-loss-terms", "The terms of the loss, before weighting.", panels)

@@ -46,7 +46,9 @@ def _boxes(settings: list[Setting], kind: str, labels: list[str]) -> Figure:
         samples = [values[abs(values) < LARGEST] for values in samples]
         pooled = np.concatenate(samples)
         if kind != "unknowns" and pooled.size and 0 < 10 * pooled.min() < pooled.max():
-            panel.set_xscale("log")
+            # Over whole decades, or matplotlib labels the ticks between them, and those labels collide.
+            low, high = np.log10([0.9 * pooled.min(), 1.1 * pooled.max()])
+            panel.set(xscale="log", xlim=(10 ** np.floor(low), 10 ** np.ceil(high)))
         else:
             panel.locator_params("x", nbins=4)
         for row, (setting, values) in enumerate(zip(settings, samples, strict=True)):
