@@ -14,6 +14,9 @@ def test_blocks_fill_the_whole_series(cube, tmp_path, monkeypatch):
     monkeypatch.setattr(paraview, "_BLOCK_POINTS", 50)
     solution = load(cube, locking=False).best.solution
     with h5py.File(export(cube, tmp_path)) as file:
+        grid = [file["VTKHDF"].attrs[name].tolist() for name in ("WholeExtent", "Origin", "Spacing")]
+        assert grid == [[0, 3, 0, 5, 0, 8], [0, 1, -1], [1 / 3, 0.4, 0.25]]
+        assert file["VTKHDF/Steps/Values"][:].tolist() == [0, 1, 2]
         arrays = file["VTKHDF/PointData"]
         assert set(arrays) == {"u", "exact u", "error of u", "f"}
         for name in "uf":

@@ -98,7 +98,10 @@ def test_eval_needs_only_the_result_and_keeps_the_order_of_the_points(nlpinn, so
 def test_the_stored_input_runs_again(nlpinn, solved):
     with h5py.File(solved[0]) as file:
         (nlpinn.folder / "again.toml").write_bytes(file["runs/0"].attrs["input"])
-    assert "satisfied" in nlpinn("check", "again.toml").stdout
+    nlpinn("run", "again.toml")
+    (first,), (again,) = (nlpinn.summary(result)["runs"] for result in (solved[0], "again.h5"))
+    assert again["iterations"] == first["iterations"]
+    assert again["absolute_error"]["q"] < 1e-2
 
 
 def test_check_trains_nothing_and_finds_a_wrong_solution(nlpinn, wave):

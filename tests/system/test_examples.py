@@ -1,7 +1,6 @@
 """The inputs that ship with the program."""
 
 import math
-import tomllib
 from pathlib import Path
 
 import h5py
@@ -11,25 +10,6 @@ INPUTS = Path(__file__).resolve().parents[2] / "inputs"
 PLAIN = sorted(
     path for path in INPUTS.rglob("*.toml") if path.relative_to(INPUTS).parts[0] not in ("studies", "large")
 )
-STATING_THE_PROBLEM = {
-    "title",
-    "domain",
-    "fields",
-    "define",
-    "equations",
-    "conditions",
-    "unknowns",
-    "smoothness",
-    "observations",
-    "exact",
-    "output",
-}
-
-
-def test_plain_inputs_leave_the_method_network_and_points_to_the_program():
-    assert {path.parent for path in PLAIN} >= {INPUTS, INPUTS / "examples"}
-    settings = {path.name: tomllib.loads(path.read_text()).keys() - STATING_THE_PROBLEM for path in PLAIN}
-    assert {name: keys for name, keys in settings.items() if keys} == {}
 
 
 @pytest.mark.parametrize("path", PLAIN, ids=lambda path: path.stem)

@@ -1,4 +1,4 @@
-"""Where a run starts, for problems on which the obvious start is a bad one."""
+"""The default method on awkward problems: bad starts, and a handful of noisy rows."""
 
 import math
 
