@@ -62,15 +62,8 @@ void fortran(const char* name, Arguments*... arguments) {
   reinterpret_cast<void (*)(Arguments*...)>(routine)(arguments...);
 }
 
-void report(benchmark::State& state, const char* unit, double work, double machine_rate) {
-  constexpr auto kRate = benchmark::Counter::kIsIterationInvariantRate;
-  state.counters[unit] = {work, kRate};
-  state.counters["percent"] = {100 * work / machine_rate, kRate};
-}
-
-void report_flops(benchmark::State& state, double flops) {
-  report(state, "flop", flops, machine::multiply_rate<double>().flops);
-}
+using machine::report;
+using machine::report_flops;
 
 /// A solve reads the triangle twice. It is compared with reading an array of that size, from cache if that
 /// fits.

@@ -26,8 +26,6 @@ struct Workload {
   std::vector<Id> outputs;
 };
 
-/// Reported per second, so `work` over a rate of the machine is a share of that rate.
-Counter rate(double work) { return {work, Counter::kIsIterationInvariantRate}; }
 Counter seconds_each(double items) { return {items, Counter::kIsIterationInvariantRate | Counter::kInvert}; }
 
 /// The residual of the time-fractional Allen-Cahn equation, and its derivative by each read. With a time
@@ -88,7 +86,7 @@ void residual_from_memory(benchmark::State& state) {
   const Workload work = allen_cahn(0);
   run(state, work, kPoints);
   const double bytes = 8.0 * kPoints * static_cast<double>(work.inputs.size() + work.outputs.size());
-  state.counters["bandwidth_share"] = rate(bytes / machine::memory_bandwidth());
+  machine::report_bytes(state, bytes);
 }
 BENCHMARK(residual_from_memory);
 

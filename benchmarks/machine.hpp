@@ -1,11 +1,11 @@
 #pragma once
 
-// What one core of this machine can do, measured on first use, for benchmarks to state their speed as a share
-// of.
+// What one core of this machine can do, measured on first use. Benchmarks give their speed as a share of it.
 
 #include <ATen/Parallel.h>
 #include <ATen/ops/mm.h>
 #include <ATen/ops/ones.h>
+#include <benchmark/benchmark.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -19,11 +19,17 @@
 namespace nlpinn::machine {
 
 struct MultiplyRate {
-  double flops = 0;    ///< per second: the better of the two below
+  double flops = 0;    ///< per second: the better of BLAS and a loop in registers
   std::string source;  ///< which of them that is
   double blas_flops = 0;
-  double register_flops = 0;
 };
+
+/// Gives the work of an iteration as a rate, and as a percentage of the machine's.
+inline void report(benchmark::State& state, const char* unit, double work, double machine_rate) {
+  constexpr auto kRate = benchmark::Counter::kIsIterationInvariantRate;
+  state.counters[unit] = {work, kRate};
+  state.counters["percent"] = {100 * work / machine_rate, kRate};
+}
 
 namespace detail {
 
@@ -137,15 +143,14 @@ inline double blas_rate(at::ScalarType type) {
 /// serves badly, so a loop of multiply-adds in registers, which bounds any kernel, competes with it.
 template <class T>
 const MultiplyRate& multiply_rate() {
-  static const MultiplyRate rate = [] {
+  static const MultiplyRate measured = [] {
     const double blas = detail::blas_rate(c10::CppTypeToScalarType<T>());
     const double registers = detail::loop_rate<detail::RegisterLoop, T>(40);
     return MultiplyRate{.flops = std::max(blas, registers),
                         .source = blas > registers ? "BLAS" : "multiply-adds in registers",
-                        .blas_flops = blas,
-                        .register_flops = registers};
+                        .blas_flops = blas};
   }();
-  return rate;
+  return measured;
 }
 
 /// Bytes per second at which one core reads an array of this size again and again. The default outgrows the
@@ -157,6 +162,14 @@ inline double memory_bandwidth(std::size_t bytes = std::size_t{1} << 28U) {
         detail::loop_rate<detail::ReadLoop, double>(6, std::vector<double>(bytes / sizeof(double), 1));
   }
   return measured[bytes];
+}
+
+inline void report_flops(benchmark::State& state, double flops) {
+  report(state, "flop", flops, multiply_rate<double>().flops);
+}
+
+inline void report_bytes(benchmark::State& state, double bytes) {
+  report(state, "byte", bytes, memory_bandwidth());
 }
 
 }  // namespace nlpinn::machine

@@ -110,9 +110,7 @@ class Tile {
     constexpr auto kRate = benchmark::Counter::kIsIterationInvariantRate;
     const double peak = precision_ == Precision::kFloat64 ? machine::multiply_rate<double>().flops
                                                           : machine::multiply_rate<float>().flops;
-    const double flops = 2 * multiply_adds * points * streams_;
-    state.counters["flop"] = {flops, kRate};
-    state.counters["percent"] = {100 * flops / peak, kRate};
+    machine::report(state, "flop", 2 * multiply_adds * points * streams_, peak);
     state.counters["points"] = {static_cast<double>(points), kRate};
   }
 

@@ -11,15 +11,12 @@ function(nlpinn_executable name)
 endfunction()
 
 # The program test_NAME, from tests/NAME/. It runs under mpiexec once for each count of ranks that follows the
-# name, and must then bring a main() that starts MPI.
+# name, and must then include mpi_environment.hpp, which starts MPI.
 function(nlpinn_module_test name)
   file(GLOB sources CONFIGURE_DEPENDS tests/${name}/*.cpp)
-  if(NOT sources)
-    return()
-  endif()
   nlpinn_executable(test_${name} SOURCES ${sources} USES nlpinn_${name} GTest::gmock_main)
   target_compile_options(test_${name} PRIVATE -O1)
-  target_include_directories(test_${name} PRIVATE tests tests/support)
+  target_include_directories(test_${name} PRIVATE tests)
   if(NOT ARGN)
     add_test(NAME ${name} COMMAND test_${name})
   endif()

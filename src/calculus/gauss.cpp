@@ -98,12 +98,6 @@ EndpointRule jacobi_mean(int count, double a, double b) {
   return rule;
 }
 
-Rule gauss_jacobi(int count, double a, double b) {
-  EndpointRule rule = jacobi_mean(count, a, b);
-  for (double& weight : rule.weights) weight *= beta(a + 1, b + 1);
-  return {std::move(rule.nodes), std::move(rule.weights)};
-}
-
 // Under the map, whose slope is s^(p-1) (1-s)^(q-1) / B(p, q), the integrand has the powers a and b.
 EndpointRule clustered_gauss(int count, End low, End high) {
   const int p = low.clustering;

@@ -10,6 +10,7 @@
 #include "nlpinn/cli/commands.hpp"
 #include "nlpinn/cli/report.hpp"
 #include "nlpinn/cli/text.hpp"
+#include "nlpinn/printable.hpp"
 #include "nlpinn/study/cases.hpp"
 #include "nlpinn/study/exact.hpp"
 #include "nlpinn/study/libtorch.hpp"

@@ -42,8 +42,7 @@ Outcome main_with_mpi(const std::vector<std::string>& words) {
   if (started_apart(ranks)) {
     const InputError error(fmt::format(
         "srun started {} separate programs instead of one job, since MPI did not connect them.\nlikely fix: "
-        "srun "
-        "--mpi=pmix, or mpirun. If the tasks are meant to be independent, unset SLURM_STEP_NUM_TASKS.",
+        "srun --mpi=pmix, or mpirun. If the tasks are meant to be independent, unset SLURM_STEP_NUM_TASKS.",
         parallel::environment("SLURM_STEP_NUM_TASKS")));
     return complain(error, parallel::environment_number("SLURM_PROCID").value_or(0) == 0);
   }

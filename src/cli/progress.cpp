@@ -11,6 +11,7 @@
 #include "nlpinn/cli/report.hpp"
 #include "nlpinn/cli/text.hpp"
 #include "nlpinn/parallel/machine.hpp"
+#include "nlpinn/printable.hpp"
 
 namespace nlpinn::cli {
 namespace {

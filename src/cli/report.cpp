@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "nlpinn/cli/text.hpp"
+#include "nlpinn/printable.hpp"
 #include "nlpinn/study/results.hpp"
 
 namespace nlpinn::cli {

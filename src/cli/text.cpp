@@ -1,4 +1,5 @@
 #include "nlpinn/cli/text.hpp"
+#include "nlpinn/printable.hpp"
 
 #include <fmt/format.h>
 
@@ -31,11 +32,6 @@ std::string format_duration(double seconds) {
 
 std::string count_of(long long count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
-std::string printable(std::string text) {
-  std::ranges::replace_if(text, [](unsigned char c) { return c < 0x20 || c == 0x7f; }, ' ');
-  return text;
 }
 
 std::string csv_cell(std::string_view text) {

@@ -169,7 +169,7 @@ Id sum_or_zero(Graph& graph, const Replacements& sums, Id id) {
 Id differentiate(Graph& graph, Id root, int variable) {
   const Id leaf = graph.variable(variable);
   const auto varies = [&](Id id) {
-    const bool binds = graph[id].op > Op::kChebyshev && graph[id].index == variable;
+    const bool binds = is_memory(graph[id].op) && graph[id].index == variable;
     return !binds && graph.depends(id, graph.dependencies(leaf));
   };
   Replacements slopes{{leaf, graph.constant(1)}};

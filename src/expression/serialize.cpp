@@ -124,7 +124,7 @@ std::vector<Id> deserialize(Graph& graph, std::span<const double> data) {
   std::unordered_map<int, int> bound_variables;
   while (ids.size() < count) {
     Node node = read_node(reader, ids);
-    if ((node.op == Op::kVariable || node.op > Op::kChebyshev) && node.index >= kMaxAxes) {
+    if ((node.op == Op::kVariable || is_memory(node.op)) && node.index >= kMaxAxes) {
       const auto [entry, is_new] = bound_variables.try_emplace(node.index);
       if (is_new) entry->second = graph.new_bound_variable();
       node.index = entry->second;

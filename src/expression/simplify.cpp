@@ -164,7 +164,7 @@ Simpler fold_constants(Graph& graph, const Node& node) {
 
 std::optional<Id> simplify(Graph& graph, const Node& node) {
   if (node.op < Op::kAdd) return std::nullopt;
-  if (node.op > Op::kChebyshev) return simplify_memory(graph, node);
+  if (is_memory(node.op)) return simplify_memory(graph, node);
   const Id a = node.args.front();
   const Id b = node.args.back();
   // Before folding, so that t^0.5 * log(t) is 0 at t = 0.

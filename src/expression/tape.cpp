@@ -54,8 +54,7 @@ class Scheduler {
   [[nodiscard]] int position(Id id) const { return std::ranges::lower_bound(ids_, id) - ids_.begin(); }
 
   Value describe(const Node& node) {
-    if (node.op == Op::kVariable || node.op == Op::kInput || node.op == Op::kRead ||
-        node.op > Op::kChebyshev) {
+    if (node.op == Op::kVariable || node.op == Op::kInput || node.op == Op::kRead || is_memory(node.op)) {
       throw std::logic_error("a tape has no input for a node of kind " +
                              std::to_string(static_cast<int>(node.op)));
     }

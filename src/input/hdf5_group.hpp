@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "hdf5_handle.hpp"
+
 namespace nlpinn::input {
 
 struct Dataset {
@@ -15,21 +17,6 @@ struct Dataset {
   std::string member;               ///< of a compound, or empty
   std::vector<std::size_t> shape;   ///< without the dimensions of length 1
   std::vector<std::string> scales;  ///< by dimension: the path of its dimension scale, or empty
-};
-
-/// An identifier that closes itself. One that stands for a failure is false.
-class Hdf5Handle {
- public:
-  explicit Hdf5Handle(std::int64_t id) : id_(id) {}
-  Hdf5Handle(const Hdf5Handle&) = delete;
-  Hdf5Handle& operator=(const Hdf5Handle&) = delete;
-  ~Hdf5Handle();
-
-  [[nodiscard]] std::int64_t id() const { return id_; }
-  explicit operator bool() const { return id_ >= 0; }
-
- private:
-  std::int64_t id_;
 };
 
 class Hdf5Group {

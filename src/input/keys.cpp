@@ -15,7 +15,7 @@ namespace {
 using problem::refuse;
 using Names = std::vector<std::string>;  ///< of an enumeration's values, in its order
 
-const Names kOptimizers{"gauss-newton", "adam", "lbfgs"};
+const Names kOptimizers(problem::kOptimizerNames.begin(), problem::kOptimizerNames.end());
 const Names kActivations{"tanh", "swish", "sine", "sin-plus-cos", "sigmoid", "relu"};
 constexpr double kMaxCount = 1e12;
 

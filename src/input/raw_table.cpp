@@ -7,6 +7,7 @@
 
 #include "input/text_file.hpp"
 #include "nlpinn/input_error.hpp"
+#include "nlpinn/printable.hpp"
 
 namespace nlpinn::input {
 namespace {
@@ -30,9 +31,7 @@ std::string key_of(std::string_view title) { return lower_case(without_unit(titl
 
 std::string shown(std::string_view cell) {
   constexpr std::size_t kLongest = 60;
-  std::string text(cell.substr(0, kLongest));
-  std::ranges::replace_if(text, [](unsigned char c) { return c < ' ' || c == 0x7F; }, ' ');
-  return cell.size() > kLongest ? text + "..." : text;
+  return printable(cell.substr(0, kLongest)) + (cell.size() > kLongest ? "..." : "");
 }
 
 void RawTable::refuse(std::string_view message, std::string_view fix) const {

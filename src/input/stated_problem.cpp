@@ -79,10 +79,9 @@ void require_known(const problem::Problem& problem, const Exact& exact, problem:
              "give it a truth, as in { start = 1, truth = 0.5 }");
     }
     if (node.op == Op::kRead && !exact.components[node.index]) {
-      const auto field = std::ranges::find_if(problem.fields, [&](const problem::Field& candidate) {
-        return node.index < candidate.first_component + candidate.components();
-      });
-      refuse(where, fmt::format("synthetic observations need the exact solution for '{}'", field->name),
+      refuse(where,
+             fmt::format("synthetic observations need the exact solution for '{}'",
+                         problem.field_of(node.index).name),
              "add it to [exact], or read the observations from a file");
     }
   }

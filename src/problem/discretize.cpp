@@ -38,12 +38,10 @@ constexpr int kChebyshevTerms = 28;
 /// Stands for 0 where the value at 0 is a limit. Its square is still a normal number.
 constexpr double kAlmostZero = 1e-150;
 
-bool is_memory(const Node& node) { return node.op == Op::kIntegral || node.op == Op::kCaputo; }
-
 /// For each operator without fields, by its variable: the longest chain of such operators that it is part of.
 std::map<int, int> nesting_depths(const Graph& graph, std::span<const Id> roots) {
   const auto counts = [&](Id id) {
-    return is_memory(graph[id]) && !graph.depends(id, expression::kOnReads) ? 1 : 0;
+    return is_memory(graph[id].op) && !graph.depends(id, expression::kOnReads) ? 1 : 0;
   };
   std::vector<Id> ids =
       expression::reachable(graph, roots, [&](Id id) { return graph.depends(id, expression::kOnMemory); });
@@ -73,7 +71,7 @@ class Discretizer {
   /// The operators inside it are sums already.
   Id expand(Id id) {
     const Node& node = graph_[id];
-    if (!is_memory(node)) return id;
+    if (!is_memory(node.op)) return id;
     const bool has_fields = graph_.depends(node.args[0], expression::kOnReads);
     const int depth = std::clamp<int>(depths_[node.index], 1, kFieldless.size());
     const Resolution& resolution = has_fields ? kLevels.at(discretization_.level) : kFieldless[depth - 1];

@@ -309,8 +309,7 @@ Id Lowering::coordinate(const Syntax& syntax, int axis, bool of_field) {
 Value Lowering::read(const Symbol& symbol, const Syntax& syntax) {
   require_declared(syntax.name);
   const Field& field = problem_.fields[symbol.index];
-  const bool elsewhere = syntax.kind == Syntax::Kind::kCall;
-  if (elsewhere && syntax.operands.size() != field.axes.size())
+  if (syntax.kind == Syntax::Kind::kCall && syntax.operands.size() != field.axes.size())
     refuse_argument_count(problem_, syntax, field.axes);
   if (symbol.derivative.size() > kMaxDerivativeOrder) {
     throw Mistake(fmt::format("a field can be differentiated at most {} times", kMaxDerivativeOrder));
@@ -324,12 +323,9 @@ Value Lowering::read(const Symbol& symbol, const Syntax& syntax) {
     }
     ++orders[axis];
   }
-  std::vector<Id> point;
-  point.reserve(problem_.axes.size());
-  for (const Axis& axis : problem_.axes) point.push_back(graph_.constant(axis.middle()));
-  for (std::size_t k = 0; k < field.axes.size(); ++k) {
-    const int axis = field.axes[k];
-    point[axis] = elsewhere ? coordinate(syntax.operands[k], axis, true) : graph_.variable(axis);
+  std::vector<Id> point = current_point(graph_, problem_.axes, field);
+  for (std::size_t k = 0; k < syntax.operands.size(); ++k) {
+    point[field.axes[k]] = coordinate(syntax.operands[k], field.axes[k], true);
   }
   return {graph_.read(field.first_component, orders, point),
           field.complex ? graph_.read(field.first_component + 1, orders, point) : graph_.constant(0)};

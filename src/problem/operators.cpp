@@ -24,7 +24,7 @@ int memory_nesting(const Graph& graph, Value value) {
     if (!has_memory(id)) continue;
     int depth = 0;
     for (const Id arg : graph[id].args) depth = std::max(depth, depths[arg]);
-    depths[id] = depth + (graph[id].op == Op::kIntegral || graph[id].op == Op::kCaputo ? 1 : 0);
+    depths[id] = depth + (is_memory(graph[id].op) ? 1 : 0);
   }
   return std::max(depths[value.real], depths[value.imaginary]);
 }
@@ -93,7 +93,15 @@ Value Operators::at(Value value, const std::vector<std::optional<Id>>& point) {
                     "give the initial value or velocity itself, as in 'u = ... at t = 0'");
     }
   }
-  return substitute(value, replacements);
+  Face face(point.size());
+  std::ranges::transform(point, face.begin(), [&](std::optional<Id> id) {
+    return id ? graph_.constant_value(*id) : std::nullopt;
+  });
+  const Value result = substitute(value, replacements);
+  if (!replacements.empty() && hides_a_limit(problem_, parts(value), face)) {
+    throw Mistake("a product here is zero times infinity", "write its limit instead");
+  }
+  return result;
 }
 
 Value Operators::at(Value value, const Face& face) {

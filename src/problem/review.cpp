@@ -14,21 +14,6 @@ using expression::find_all;
 using expression::Op;
 using Kind = Statement::Kind;
 
-std::vector<Id> residuals_of(const Statement& statement) {
-  std::vector<Id> roots;
-  for (const Piece& piece : statement.pieces) std::ranges::copy(piece.residuals, std::back_inserter(roots));
-  return roots;
-}
-
-std::vector<Id> residuals_of(const Problem& problem, std::initializer_list<Kind> kinds) {
-  std::vector<Id> roots;
-  for (const Statement& statement : problem.statements) {
-    if (std::ranges::count(kinds, statement.kind) > 0)
-      std::ranges::copy(residuals_of(statement), std::back_inserter(roots));
-  }
-  return roots;
-}
-
 std::vector<Id> observed(const Problem& problem) {
   std::vector<Id> roots;
   for (const Observations& table : problem.observations) {
@@ -70,7 +55,7 @@ bool is_everywhere(const Problem& problem, const Statement& statement) {
   };
   const Face& fixed = statement.pieces.front().fixed;
   return std::ranges::count(fixed, std::optional<double>{}) == std::ssize(fixed) &&
-         std::ranges::none_of(find_all(problem.graph, residuals_of(statement), Op::kRead), is_elsewhere);
+         std::ranges::none_of(find_all(problem.graph, statement.residuals(), Op::kRead), is_elsewhere);
 }
 
 }  // namespace
@@ -78,7 +63,7 @@ bool is_everywhere(const Problem& problem, const Statement& statement) {
 std::vector<MemoryOrder> memory_orders(const Problem& problem, Operators& operators) {
   std::vector<MemoryOrder> orders;
   std::set<std::pair<Id, bool>> seen;
-  for (const Id caputo : memories_in(problem, residuals_of(problem, {Kind::kEquation, Kind::kCondition}))) {
+  for (const Id caputo : memories_in(problem, problem.residuals({Kind::kEquation, Kind::kCondition}))) {
     const MemoryOrder order = operators.memory(caputo).order;
     if (seen.emplace(order.order, order.hadamard).second) orders.push_back(order);
   }
@@ -86,8 +71,8 @@ std::vector<MemoryOrder> memory_orders(const Problem& problem, Operators& operat
 }
 
 void require_fields_used(const Source& source, const Problem& problem) {
-  const auto in_equations = fields_in(problem, residuals_of(problem, {Kind::kEquation}));
-  const auto in_conditions = fields_in(problem, residuals_of(problem, {Kind::kCondition}));
+  const auto in_equations = fields_in(problem, problem.residuals({Kind::kEquation}));
+  const auto in_conditions = fields_in(problem, problem.residuals({Kind::kCondition}));
   for (std::size_t k = 0; k < problem.fields.size(); ++k) {
     const Field& field = problem.fields[k];
     // An unknown initial state or boundary flux has fewer axes, and appears only in its condition.
@@ -99,7 +84,7 @@ void require_fields_used(const Source& source, const Problem& problem) {
 }
 
 void require_unknowns_used(const Source& source, const Problem& problem) {
-  std::vector<Id> roots = residuals_of(problem, {Kind::kEquation, Kind::kCondition});
+  std::vector<Id> roots = problem.residuals({Kind::kEquation, Kind::kCondition});
   std::ranges::copy(observed(problem), std::back_inserter(roots));
   std::vector<bool> used(problem.unknowns.size());
   for (const Id unknown : find_all(problem.graph, roots, Op::kUnknown))
@@ -115,14 +100,14 @@ void require_initial_velocities(const Source& source, const Problem& problem, Op
   if (!problem.time_axis) return;
   const int time = *problem.time_axis;
   std::vector<Id> velocities =
-      find_all(problem.graph, residuals_of(problem, {Kind::kEquation, Kind::kCondition}), Op::kRead);
+      find_all(problem.graph, problem.residuals({Kind::kEquation, Kind::kCondition}), Op::kRead);
   std::erase_if(velocities, [&](Id read) { return fixed_time(problem, read) != problem.axes[time].low; });
   std::ranges::copy(find_all(problem.graph, observed(problem), Op::kRead), std::back_inserter(velocities));
   std::erase_if(velocities, [&](Id read) { return problem.graph[read].orders[time] == 0; });
   const auto given = fields_in(problem, velocities);
 
   for (std::size_t k = 0; k < problem.statements.size(); ++k) {
-    for (const Id caputo : memories_in(problem, residuals_of(problem.statements[k]))) {
+    for (const Id caputo : memories_in(problem, problem.statements[k].residuals())) {
       if (!operators.memory(caputo).above_one) continue;
       const auto fields = fields_in(problem, std::span(&caputo, 1));
       if (std::ranges::any_of(fields, [&](const std::string& field) { return given.contains(field); }))
@@ -147,7 +132,7 @@ std::vector<std::string> find_warnings(const Source& source, const Problem& prob
                    "add its place, such as 'at t = 0' or 'on boundary', or move it to [equations]"));
     }
     if (problem.memory_orders.empty()) continue;
-    for (const Id read : find_all(problem.graph, residuals_of(statement), Op::kRead)) {
+    for (const Id read : find_all(problem.graph, statement.residuals(), Op::kRead)) {
       const auto time = fixed_time(problem, read);
       if (time == problem.axes[*problem.time_axis].low) {
         initial_data = true;

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "nlpinn/input_error.hpp"
+#include "nlpinn/printable.hpp"
 
 namespace nlpinn::problem {
 namespace {
@@ -19,13 +20,6 @@ bool continues_character(char c) { return (static_cast<unsigned char>(c) & 0xc0U
 
 std::size_t characters(std::string_view text) {
   return text.size() - std::ranges::count_if(text, continues_character);
-}
-
-/// Control characters would move the caret, or command the terminal.
-std::string printable(std::string_view text) {
-  std::string result(text);
-  std::ranges::replace_if(result, [](unsigned char c) { return c < 0x20 || c == 0x7f; }, ' ');
-  return result;
 }
 
 /// Where a span of the text lies in the lines of the file. Quotes, escapes and continued lines add bytes

@@ -174,15 +174,9 @@ Statement Statements::lower(const Entry& entry, Statement::Kind kind) {
 
 Statement Statements::smoothness(const Field& field, double weight) {
   Piece piece;
-  std::vector<Id> point;
-  for (const Axis& axis : problem_.axes) {
-    piece.fixed.emplace_back(axis.middle());
-    point.push_back(graph_.constant(axis.middle()));
-  }
-  for (const int axis : field.axes) {
-    piece.fixed[axis].reset();
-    point[axis] = graph_.variable(axis);
-  }
+  for (const Axis& axis : problem_.axes) piece.fixed.emplace_back(axis.middle());
+  for (const int axis : field.axes) piece.fixed[axis].reset();
+  const std::vector<Id> point = current_point(graph_, problem_.axes, field);
   for (const int first : field.axes) {
     for (const int second : field.axes) {
       if (second < first) continue;

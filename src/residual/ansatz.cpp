@@ -110,10 +110,7 @@ Id build_in(Graph& graph, Id u, const std::vector<Prescribed>& conditions) {
 /// Network output `output` as a component of `field`, with the conditions built in.
 Id component_formula(Graph& graph, const Problem& problem, const problem::Field& field, int output,
                      Scaling scaling, const std::vector<Prescribed>& conditions) {
-  std::vector<Id> point;
-  point.reserve(problem.axes.size());
-  for (const auto& axis : problem.axes) point.push_back(graph.constant(axis.middle()));
-  for (const int axis : field.axes) point[axis] = graph.variable(axis);
+  const std::vector<Id> point = current_point(graph, problem.axes, field);
 
   Id factor = graph.constant(scaling.scale);
   for (const auto& given : conditions) {
@@ -145,10 +142,8 @@ Model make_model(const Problem& problem, const Ansatz& ansatz) {
     unknowns[graph.unknown(k)] = model.unknowns.back();
   }
 
-  std::vector<const problem::Field*> field_of;
-  for (const auto& field : problem.fields) field_of.insert(field_of.end(), field.components(), &field);
   const auto add_component = [&](int like, const std::vector<Prescribed>& conditions) {
-    model.components.push_back(component_formula(graph, problem, *field_of[like],
+    model.components.push_back(component_formula(graph, problem, problem.field_of(like),
                                                  static_cast<int>(model.components.size()),
                                                  ansatz.components[like], conditions));
   };

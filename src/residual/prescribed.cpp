@@ -22,12 +22,6 @@ constexpr int kSamples = 256;
 /// Enough to come near a single point, such as the tip of a cone in a corner of a cube.
 constexpr int kSamplesForRoots = 16384;
 
-const problem::Field& field_of(const Problem& problem, int component) {
-  return *std::ranges::find_if(problem.fields, [&](const problem::Field& field) {
-    return component < field.first_component + field.components();
-  });
-}
-
 /// The residual must be a number times one read, plus data; the read must be at the current point but for one
 /// axis.
 std::optional<Prescribed> as_prescribed(Problem& problem, const problem::Piece& piece, Id residual) {
@@ -38,7 +32,7 @@ std::optional<Prescribed> as_prescribed(Problem& problem, const problem::Piece& 
   const auto& read = graph[reads[0]];
 
   std::optional<Prescribed> found;
-  const auto& own_axes = field_of(problem, read.index).axes;
+  const auto& own_axes = problem.field_of(read.index).axes;
   for (int axis = 0; axis < std::ssize(problem.axes); ++axis) {
     const auto position = graph.constant_value(read.args[axis]);
     if (std::ranges::find(own_axes, axis) == own_axes.end()) {
@@ -144,7 +138,7 @@ std::vector<Corner> find_corners(Problem& problem, const std::vector<Prescribed>
   };
   std::vector<double> size(problem.fields.size());
   const auto size_of = [&](const Prescribed& given) -> double& {
-    return size[&field_of(problem, given.component) - problem.fields.data()];
+    return size[&problem.field_of(given.component) - problem.fields.data()];
   };
   for (const auto& given : prescribed) {
     size_of(given) =

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "nlpinn/optimize/tensors.hpp"
 
@@ -49,6 +50,7 @@ Scales System::scales_for(const std::vector<double>& weights) const {
 
 void System::set_weights(const std::vector<double>& weights) {
   weights_ = weights;
+  anticipated_ = {};
   scales_ = scales_for(weights);
 }
 
@@ -105,6 +107,7 @@ Columns System::stencil_squares(const at::Tensor& x) {
 }
 
 optimize::Evaluation System::evaluate(const at::Tensor& x) {
+  if (anticipated_.gradient.defined()) return std::exchange(anticipated_, {});
   at::Tensor sums;
   {
     const Timer timer(seconds_["gradients"]);

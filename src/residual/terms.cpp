@@ -259,14 +259,9 @@ Terms make_terms(const Problem& problem, const Ansatz& ansatz, const TermOptions
 std::vector<Mirror> find_mirrors(const Problem& problem) {
   Graph graph = problem.graph;
   std::set<Mirror> mirrors;
-  for (const auto& statement : problem.statements) {
-    if (statement.kind != Kind::kEquation) continue;
-    for (const auto& piece : statement.pieces) {
-      for (const Id read : find_all(graph, piece.residuals, Op::kRead)) {
-        if (const unsigned axes = mirrored_axes(graph, read); axes != 0)
-          mirrors.insert({graph[read].index, axes});
-      }
-    }
+  for (const Id read : find_all(graph, problem.residuals({Kind::kEquation}), Op::kRead)) {
+    if (const unsigned axes = mirrored_axes(graph, read); axes != 0)
+      mirrors.insert({graph[read].index, axes});
   }
   return {mirrors.begin(), mirrors.end()};
 }

@@ -60,13 +60,8 @@ std::set<double> typed_powers(const Problem& problem, const std::vector<Id>& roo
 std::vector<double> likely_time_powers(const Problem& problem) {
   if (!problem.time_axis) return {};
   const auto& graph = problem.graph;
-  std::vector<Id> equations;
-  std::vector<Id> conditions;
-  for (const auto& statement : problem.statements) {
-    auto& roots = statement.kind == problem::Statement::Kind::kEquation ? equations : conditions;
-    for (const auto& piece : statement.pieces)
-      roots.insert(roots.end(), piece.residuals.begin(), piece.residuals.end());
-  }
+  const std::vector<Id> equations = problem.residuals({problem::Statement::Kind::kEquation});
+  const std::vector<Id> conditions = problem.residuals({problem::Statement::Kind::kCondition});
 
   std::set<double> orders;
   std::vector<double> candidates;

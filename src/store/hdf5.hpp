@@ -8,7 +8,8 @@
 #include <stdexcept>
 #include <string>
 #include <type_traits>
-#include <utility>
+
+#include "hdf5_handle.hpp"
 
 namespace nlpinn::store {
 
@@ -21,21 +22,10 @@ class FormatError : public std::runtime_error {
 /// Throws FormatError, with the innermost cause that HDF5 recorded, if the status is negative.
 void check(std::int64_t status);
 
-/// Owns an identifier of any kind.
-class Handle {
+/// Throws if the call that gave the identifier failed.
+class Handle : public Hdf5Handle {
  public:
-  explicit Handle(hid_t id) : id_(id) { check(id); }
-  Handle(Handle&& other) noexcept : id_(other.release()) {}
-  Handle& operator=(Handle&&) = delete;
-  ~Handle() {
-    if (id_ >= 0) H5Idec_ref(id_);
-  }
-
-  operator hid_t() const { return id_; }
-  hid_t release() { return std::exchange(id_, H5I_INVALID_HID); }
-
- private:
-  hid_t id_;
+  explicit Handle(hid_t id) : Hdf5Handle(id) { check(id); }
 };
 
 /// The properties with which every file is opened. It also stops HDF5 from printing its errors.

@@ -24,9 +24,7 @@ constexpr int kCheckedPoints = 256;
 Id exact_read(Graph& graph, const input::Case& of, const expression::Node& read) {
   const auto& solution = of.exact.components[read.index];
   if (!solution) {
-    const auto field = std::ranges::find_if(
-        of.problem.fields, [&](const auto& f) { return read.index < f.first_component + f.components(); });
-    throw GraphError(fmt::format("[exact] does not give {}", field->name));
+    throw GraphError(fmt::format("[exact] does not give {}", of.problem.field_of(read.index).name));
   }
   expression::Replacements point;
   for (int axis = 0; axis < std::ssize(read.args); ++axis) point[graph.variable(axis)] = read.args[axis];

@@ -7,11 +7,8 @@ namespace nlpinn::study {
 std::vector<problem::Id> read_fields(expression::Graph& graph, std::span<const problem::Axis> axes,
                                      std::span<const problem::Field> fields) {
   std::vector<problem::Id> components;
-  std::vector<problem::Id> point(axes.size());
   for (const auto& field : fields) {
-    std::ranges::transform(axes, point.begin(),
-                           [&](const auto& axis) { return graph.constant(axis.middle()); });
-    for (const int axis : field.axes) point[axis] = graph.variable(axis);
+    const std::vector<problem::Id> point = current_point(graph, axes, field);
     for (int k = 0; k < field.components(); ++k) {
       components.push_back(graph.read(field.first_component + k, {}, point));
     }

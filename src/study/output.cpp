@@ -36,12 +36,7 @@ store::Evaluator evaluator(residual::Probe probe) {
 
 void add_residual(store::RunOutput& output, const problem::Problem& problem, const residual::Model& model,
                   int threads) {
-  std::vector<problem::Id> residuals;
-  for (const auto& statement : problem.statements) {
-    if (statement.kind != problem::Statement::Kind::kEquation) continue;
-    for (const auto& piece : statement.pieces)
-      std::ranges::copy(piece.residuals, std::back_inserter(residuals));
-  }
+  std::vector<problem::Id> residuals = problem.residuals({problem::Statement::Kind::kEquation});
   expression::Graph graph = problem.graph;
   try {
     residuals = problem::discretize(graph, residuals, {.level = problem::kFinestLevel});

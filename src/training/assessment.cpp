@@ -2,6 +2,7 @@
 
 #include <ATen/TensorOperators.h>
 
+#include <ATen/ops/zeros_like.h>
 #include <algorithm>
 #include <cmath>
 #include <numeric>
@@ -215,6 +216,20 @@ Values noise_error(const Workshop& workshop, Linearisation& linear, System& syst
   return errors;
 }
 
+/// How far the fields would move if the penalties pulled no further: one round of iterated Tikhonov.
+Values penalty_bias(const Workshop& workshop, Linearisation& linear, System& system, const Balance& balance,
+                    const at::Tensor& x, const Values& values) {
+  const at::Tensor residuals = system.residuals(x);
+  const at::Tensor pull = at::zeros_like(residuals);
+  for (int group = 0; group < std::ssize(balance.groups()); ++group) {
+    if (balance.groups()[group].kind != residual::Group::Kind::kPenalty) continue;
+    for (const auto& [first, last] : system.rows_of(group)) {
+      pull.slice(0, first, last).copy_(residuals.slice(0, first, last));
+    }
+  }
+  return relative_norms(workshop.setup, linear.field_change(system.solve(system.pull_back(x, pull))), values);
+}
+
 Values worst_point(const Workshop& workshop, const residual::Terms& terms, const Sampler& sampler,
                    System& system, const at::Tensor& x, const Random& random) {
   const std::size_t axes = workshop.setup.problem.axes.size();
@@ -283,8 +298,8 @@ Assessment assess(const Workshop& workshop, const Design& design, const Balance&
   const bool second_order = setup.uses(problem::Optimizer::kGaussNewton);
   const bool wanted = !setup.problem.unknowns.empty() || balance.is_noisy() ||
                       (second_order && (is_open || parameters <= kLargestQuickNetwork));
-  const bool linearises = wanted && parameters <= kLargestAssessedNetwork &&
-                          (hardware.threads + 1) * dense::Gram::bytes(parameters) < context.memory_bytes / 2;
+  const bool linearises =
+      wanted && parameters <= kLargestAssessedNetwork && workshop.has_room_for_gram(parameters);
 
   const auto terms = setup.terms(design, true);
   System system(terms, model, linearises ? Derivatives::kJacobian : Derivatives::kNone, hardware, ranks,
@@ -325,7 +340,11 @@ Assessment assess(const Workshop& workshop, const Design& design, const Balance&
   result.undetermined = result.amplification > (is_open ? 2e3 : 1e6);
   const at::Tensor deviations = row_deviations(workshop, system, balance, result.mean_squares, x);
   estimate_unknowns(linear, system, model, deviations, result);
-  if (balance.is_noisy()) result.noise_error = noise_error(workshop, linear, system, x, deviations, values);
+  if (!balance.is_noisy()) return result;
+  result.noise_error = noise_error(workshop, linear, system, x, deviations, values);
+  std::ranges::transform(result.noise_error, penalty_bias(workshop, linear, system, balance, x, values),
+                         result.noise_error.begin(),
+                         [](double noise, double bias) { return std::hypot(noise, bias); });
   return result;
 }
 

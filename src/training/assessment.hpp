@@ -39,7 +39,7 @@ struct Assessment {
   // The rest needs a Gram matrix, and is NaN or empty for a network too large for one.
   double amplification = NAN;  ///< the most that a smooth change of the fields exceeds the residual it causes
   bool undetermined = false;   ///< whether the statements leave the solution open
-  std::vector<double> noise_error;  ///< relative L2 by field, from the noise of the data
+  std::vector<double> noise_error;  ///< relative L2 by field, from the noise of the data and any smoothing
   std::vector<UnknownEstimate> unknowns;
   std::vector<double> correlation;
 };

@@ -41,26 +41,6 @@ Periods periods(Optimizer optimizer) {
   return {optimizer == Optimizer::kAdam ? 100 : 500, 100};
 }
 
-/// A system whose next evaluation is already known.
-class Prepared final : public optimize::Objective {
- public:
-  Prepared(System& system, optimize::Evaluation first) : system_(system), first_(std::move(first)) {}
-
-  optimize::Evaluation evaluate(const at::Tensor& x) override {
-    return first_.gradient.defined() ? std::exchange(first_, {}) : system_.evaluate(x);
-  }
-  at::Tensor residuals(const at::Tensor& x) override { return system_.residuals(x); }
-  double dot(const at::Tensor& a, const at::Tensor& b) override { return system_.dot(a, b); }
-  at::Tensor pull_back(const at::Tensor& x, const at::Tensor& y) override { return system_.pull_back(x, y); }
-  at::Tensor form_gram(const at::Tensor& x) override { return system_.form_gram(x); }
-  bool factor(const at::Tensor& damping) override { return system_.factor(damping); }
-  at::Tensor solve(const at::Tensor& b) override { return system_.solve(b); }
-
- private:
-  System& system_;
-  optimize::Evaluation first_;
-};
-
 }  // namespace
 
 StepCost step_cost(const Setup& setup, const Design& design, const std::vector<residual::Stencil>& stencils,
@@ -117,7 +97,7 @@ Attempt::Attempt(const Workshop& workshop, const Design& design, int label)
   build();
   start_stage();
   validate();
-  loss_ = residual_ * residual_;
+  loss_ = fresh_loss();
 }
 
 Attempt::Attempt(const Workshop& workshop, const Arrays& state) : workshop_(workshop) {
@@ -211,7 +191,7 @@ void Attempt::draw_points() {
   const Random draw = random(kTrainingPoints).fork(drawn_at_);
   sampler.load_observations(*training_, most_observations(), draw);
   // Weights that do not change, so that a resumed run draws the same points.
-  training_->set_weights(Balance(workshop_.setup, terms_.groups).weights());
+  training_->set_weights(balance_->first_weights());
   const double affordable =
       kSamplingShare * cost.shared * static_cast<double>(periods(optimizer()).draw) / cost.sweep;
   sampler.load_adaptive(*training_, to_tensor(drawn_for_, x_.device()), static_cast<int>(affordable), draw);
@@ -237,10 +217,11 @@ std::vector<double> Attempt::weights() const { return balance_->weights(ramp());
 optimize::StepResult Attempt::optimise() {
   training_->set_weights(weights());
   const bool adaptive = workshop_.setup.settings.method.loss_weights == problem::LossWeights::kAdaptive;
-  if (!adaptive || iteration_ % kAdaptEvery != 0) return optimizer_->step(*training_, x_);
-  Prepared prepared(*training_, balance_->adapt(*training_, x_));
-  optimizer_->objective_changed();
-  return optimizer_->step(prepared, x_);
+  if (adaptive && iteration_ % kAdaptEvery == 0) {
+    training_->anticipate(balance_->adapt(*training_, x_));
+    optimizer_->objective_changed();
+  }
+  return optimizer_->step(*training_, x_);
 }
 
 bool Attempt::step() {
@@ -299,9 +280,13 @@ bool Attempt::is_slow() const {
   return recent_gain(std::max<std::size_t>(20, trend_.size() / 2)) < 1.05;
 }
 
-void Attempt::plan_ahead() {
+double Attempt::fresh_loss() const {
   const auto used = weights();
-  const double fresh = std::inner_product(used.begin(), used.end(), mean_squares_.begin(), 0.0);
+  return std::inner_product(used.begin(), used.end(), mean_squares_.begin(), 0.0);
+}
+
+void Attempt::plan_ahead() {
+  const double fresh = fresh_loss();
   if (std::isfinite(std::log(fresh / loss_))) overfit_ += 0.5 * (std::log(fresh / loss_) - overfit_);
   const bool automatic = workshop_.setup.settings.method.loss_weights == problem::LossWeights::kAuto;
   if (automatic && optimizer() == Optimizer::kGaussNewton && (iteration_ <= 60 || iteration_ % 40 == 0)) {
@@ -353,7 +338,7 @@ bool Attempt::needs_more_nodes() {
 
 /// Buys whichever of nodes, points and units is short.
 void Attempt::grow() {
-  const auto& [setup, context, ranks, hardware, seconds] = workshop_;
+  const Setup& setup = workshop_.setup;
   exhausted_ = optimizer() != Optimizer::kGaussNewton || recent_gain(12) < 1.2;
   if (optimizer() != Optimizer::kGaussNewton) return;
   const auto& settings = setup.settings;
@@ -365,8 +350,7 @@ void Attempt::grow() {
   } else if (!settings.network.width) {
     next.width += std::max(2, design_.width / 4);
     const std::int64_t parameters = setup.parameter_count(next);
-    const bool fits = parameters <= kLargestGrownNetwork &&
-                      (hardware.threads + 1) * dense::Gram::bytes(parameters) < context.memory_bytes / 2 &&
+    const bool fits = parameters <= kLargestGrownNetwork && workshop_.has_room_for_gram(parameters) &&
                       parameters <= settings.points.interior.value_or(parameters);
     if (!fits) next.width = design_.width;
   }

@@ -17,6 +17,11 @@ struct Workshop {
   const Collective& ranks;
   residual::Hardware hardware;
   residual::Seconds& seconds;
+
+  /// For one in each thread, and its factor.
+  [[nodiscard]] bool has_room_for_gram(std::int64_t parameters) const {
+    return (hardware.threads + 1) * dense::Gram::bytes(parameters) < context.memory_bytes / 2;
+  }
 };
 
 /// The multiplications of a step, counted so that they are roughly proportional to its time.
@@ -80,6 +85,8 @@ class Attempt {
   /// Whether a finer quadrature finds a clearly larger residual.
   bool needs_more_nodes();
   [[nodiscard]] PointCounts validation_points() const;
+  /// On the points of the last validation.
+  [[nodiscard]] double fresh_loss() const;
   [[nodiscard]] bool is_slow() const;
   [[nodiscard]] Random random(int purpose) const;
   [[nodiscard]] double ramp() const;

@@ -55,19 +55,7 @@ double neighbour_correlation(const problem::Problem& problem, const residual::Gr
 
 /// The mean square that the given sigmas would leave, as the sampler scales the rows; 0 without them.
 double stated_noise(const problem::Column& column) {
-  double count = 0;
-  double precision = 0;
-  for (std::size_t row = 0; row < column.sigma.size(); ++row) {
-    if (std::isnan(column.values[row])) continue;
-    ++count;
-    precision += 1 / (column.sigma[row] * column.sigma[row]);
-  }
-  return count > 0 ? count / precision : 0;
-}
-
-double count_measured(const problem::Column& column) {
-  return static_cast<double>(
-      std::ranges::count_if(column.values, [](double value) { return !std::isnan(value); }));
+  return column.sigma.empty() ? 0 : column.measured_rows() / column.total_precision();
 }
 
 }  // namespace
@@ -83,15 +71,15 @@ Balance::Balance(const Setup& setup, std::vector<residual::Group> groups)
     const auto given = setup.settings.weights.find(groups_[group].owner);
     given_.push_back(given == setup.settings.weights.end() ? 1 : given->second);
     const bool observed = groups_[group].kind == Kind::kObservation;
-    measured_rows_.push_back(observed ? count_measured(column(group)) : 0);
+    measured_rows_.push_back(observed ? column(group).measured_rows() : 0);
   }
 }
 
 double Balance::size_squared(std::size_t group) const { return sizes_[group] * sizes_[group]; }
 
-double Balance::base(std::size_t group) const {
+double Balance::weight_for(std::size_t group, double size) const {
   if (setup_.settings.method.loss_weights != LossWeights::kAuto) return given_[group];
-  return given_[group] * (groups_[group].kind == Kind::kCondition ? 2 : 1) / size_squared(group);
+  return given_[group] * (groups_[group].kind == Kind::kCondition ? 2 : 1) / (size * size);
 }
 
 void Balance::follow_terms(const residual::Model& model, const Collective& ranks) {
@@ -108,6 +96,14 @@ void Balance::follow_terms(const residual::Model& model, const Collective& ranks
   ranks.broadcast(sizes_, 0);
 }
 
+std::vector<double> Balance::first_weights() const {
+  std::vector<double> all;
+  all.reserve(groups_.size());
+  for (std::size_t group = 0; group < groups_.size(); ++group)
+    all.push_back(weight_for(group, setup_.group_sizes[group]));
+  return all;
+}
+
 const problem::Column& Balance::column(std::size_t group) const {
   return setup_.problem.observations[groups_[group].table].columns[groups_[group].column];
 }
@@ -122,7 +118,7 @@ std::vector<double> Balance::weights(double equations) const {
 }
 
 double Balance::relative_square(std::size_t group, const std::vector<double>& mean_squares) const {
-  const bool counts = groups_[group].kind != Kind::kPenalty && noise_[group] == 0 && base(group) > 0;
+  const bool counts = groups_[group].kind != Kind::kPenalty && noise_[group] == 0;
   return counts ? mean_squares[group] / size_squared(group) : 0;
 }
 
@@ -187,14 +183,23 @@ void Balance::follow_noise(const residual::Model& model, const std::vector<doubl
     return;
   double statements = 0;
   double data_loss = 0;
+  double penalty_loss = 0;
   for (std::size_t group = 0; group < groups_.size(); ++group) {
-    const bool observed = groups_[group].kind == Kind::kObservation;
-    statements += observed ? 0 : relative_square(group, mean_squares);
-    data_loss += observed ? base(group) * factors_[group] * mean_squares[group] : 0;
+    const double part = base(group) * factors_[group] * mean_squares[group];
+    if (groups_[group].kind == Kind::kObservation) {
+      data_loss += part;
+    } else if (groups_[group].kind == Kind::kPenalty) {
+      penalty_loss += part;
+    } else {
+      statements += relative_square(group, mean_squares);
+    }
   }
-  // Exact data are fitted about as well as the equations, and ever better. Noise is most of the loss, unless
-  // the rows are so few that the equations bend to meet it.
-  const double share = data_loss < 1.5 * loss ? data_loss / loss : 0;
+  // Exact data are fitted about as well as the equations, and ever better. Noise and penalties are most of
+  // the loss, unless the rows are so few that the equations bend to meet them.
+  const double lasting = data_loss + penalty_loss;
+  const double share = lasting < 1.5 * loss ? lasting / loss : 0;
+  // The misfit that a penalty causes is smooth, and of higher order in its weight than the penalty itself.
+  const bool smoothed = penalty_loss > data_loss;
 
   double rows = 0;
   double relative_noise = 0;
@@ -204,7 +209,7 @@ void Balance::follow_noise(const residual::Model& model, const std::vector<doubl
     const double stated = stated_noise(column(group));
     const bool level = misfit > 0.8 * std::exchange(misfits_[group], misfit);
     const bool few = measured_rows(group) < 200 && misfit < 0.05 * size_squared(group);
-    const bool dominant = is_noisy() || share > (few ? 0.1 : 0.7);
+    const bool dominant = is_noisy() || share > (few || smoothed ? 0.1 : 0.7);
     const auto is_white = [&] {
       // So few rows cannot tell, and a small misfit is then taken for noise, as in any regression.
       if (measured_rows(group) < 20 && misfit < 0.01 * size_squared(group)) return true;
@@ -217,7 +222,7 @@ void Balance::follow_noise(const residual::Model& model, const std::vector<doubl
     } else if (noise_[group] > 0 && misfit > 0.5 * noise_[group] && misfit < 1.2 * noise_[group]) {
       noise_[group] = std::min(noise_[group], misfit);
     } else {
-      noise_[group] = (level || noise_[group] > 0) && dominant && is_white() ? misfit : 0;
+      noise_[group] = (level || noise_[group] > 0) && dominant && (smoothed || is_white()) ? misfit : 0;
     }
     if (noise_[group] == 0) {
       factors_[group] = std::min(1.0, 4 * factors_[group]);

@@ -18,6 +18,8 @@ class Balance {
 
   /// `equations` is a further factor on the equations.
   [[nodiscard]] std::vector<double> weights(double equations = 1) const;
+  /// Before any has followed the model or the noise.
+  [[nodiscard]] std::vector<double> first_weights() const;
 
   /// A group's part of the squared relative residual. Penalties and the misfit of noisy data have none.
   [[nodiscard]] double relative_square(std::size_t group, const std::vector<double>& mean_squares) const;
@@ -57,7 +59,8 @@ class Balance {
 
  private:
   [[nodiscard]] double size_squared(std::size_t group) const;
-  [[nodiscard]] double base(std::size_t group) const;
+  [[nodiscard]] double weight_for(std::size_t group, double size) const;
+  [[nodiscard]] double base(std::size_t group) const { return weight_for(group, sizes_[group]); }
   [[nodiscard]] const problem::Column& column(std::size_t group) const;
 
   const Setup& setup_;

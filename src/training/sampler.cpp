@@ -14,6 +14,10 @@ using residual::Term;
 
 constexpr double kEvenShare = 0.35;  ///< of an adaptive sample; the rest follows the size of the residual
 constexpr std::int64_t kMostCandidates = 200'000;
+/// The share of time that is left out at a singular start. A residual there may grow like a power whose
+/// square has no finite mean, so the earliest point would outweigh all others, though it barely moves the
+/// solution.
+constexpr double kStartGap = 1e-6;
 
 bool is_face(const Term& term) { return !term.table && !term.interior && dimensions(term.box) > 0; }
 
@@ -26,18 +30,11 @@ Sample equally_weighted(residual::Columns columns, std::int64_t total) {
 /// square is that of the measured values.
 void append_column(const problem::Column& column, const std::vector<std::size_t>& rows,
                    residual::Columns& data) {
-  double measured = 0;
-  double precision = 0;
   const auto factor = [&](std::size_t row) { return column.sigma.empty() ? 1 : 1 / column.sigma[row]; };
-  for (std::size_t row = 0; row < column.values.size(); ++row) {
-    if (std::isnan(column.values[row])) continue;
-    ++measured;
-    precision += factor(row) * factor(row);
-  }
-  const double norm = std::sqrt(static_cast<double>(column.values.size()) / std::max(precision, 1e-300));
+  const double norm = std::sqrt(static_cast<double>(column.values.size()) / column.total_precision());
   data.resize(data.size() + 2);
   for (const std::size_t row : rows) {
-    const bool known = measured > 0 && !std::isnan(column.values[row]);
+    const bool known = !std::isnan(column.values[row]);
     data[data.size() - 2].push_back(known ? column.values[row] : 0);
     data.back().push_back(known ? norm * factor(row) : 0);
   }
@@ -105,10 +102,11 @@ Sampler::Sampler(const Setup& setup, const residual::Terms& terms, PointCounts p
       time.low = *setup.origin + (span * (time.low - *setup.origin));
       time.high = *setup.origin + (span * (time.high - *setup.origin));
     }
-    // Evenly in t^a is what a solution that starts so needs, but that would starve the late times for small
-    // a.
     const auto& powers = setup.ansatz.time_powers;
-    if (!powers.empty()) time.power = std::clamp(1 / powers[0], 1.0, 2.0);
+    if (powers.empty()) continue;
+    // Evenly in t^a suits a solution that starts so, but for small a that would starve the late times.
+    time.power = std::clamp(1 / powers[0], 1.0, 2.0);
+    time.low += kStartGap * (time.high - time.low);
   }
 }
 

@@ -22,12 +22,8 @@ using problem::Settings;
 constexpr std::int64_t kLargestDefaultGram = 12'000;
 
 std::vector<Id> all_residuals(const Problem& problem) {
-  std::vector<Id> roots;
-  for (const auto& statement : problem.statements) {
-    for (const auto& piece : statement.pieces)
-      roots.insert(roots.end(), piece.residuals.begin(), piece.residuals.end());
-  }
-  return roots;
+  using enum problem::Statement::Kind;
+  return problem.residuals({kEquation, kCondition, kPenalty});
 }
 
 /// All conditions at a fixed time must share it, and no point may read a time further from it than its own.
@@ -65,8 +61,7 @@ void check_relu(const Problem& problem, const Settings::Network& network) {
     if (const int order = total_order(problem.graph[read].orders); order > 1) {
       throw InputError(
           fmt::format("relu cannot carry the derivatives of order {} that the problem needs: its second "
-                      "derivative is zero "
-                      "between its kinks\nlikely fix: network.activation = \"swish\"",
+                      "derivative is zero between its kinks\nlikely fix: network.activation = \"swish\"",
                       order));
     }
   }
@@ -78,8 +73,7 @@ Setup::Setup(Problem given, Settings chosen, const residual::Model* start)
     : problem(std::move(given)), settings(std::move(chosen)), origin(find_origin(problem)) {
   check_relu(problem, settings.network);
   has_memory = std::ranges::any_of(reachable(problem.graph, all_residuals(problem)), [&](Id id) {
-    const Op op = problem.graph[id].op;
-    return (op == Op::kCaputo || op == Op::kIntegral) && problem.graph.depends(id, expression::kOnReads);
+    return is_memory(problem.graph[id].op) && problem.graph.depends(id, expression::kOnReads);
   });
 
   const auto prescribed = residual::find_prescribed(problem);
@@ -92,8 +86,7 @@ Setup::Setup(Problem given, Settings chosen, const residual::Model* start)
   if (settings.method.conditions == problem::Conditions::kBuiltIn && ansatz.built_in.empty()) {
     throw InputError(
         "method.conditions asks to build the conditions into the output, but none gives smooth values on a "
-        "face "
-        "that agree at its corners\nlikely fix: method.conditions = \"auto\"");
+        "face that agree at its corners\nlikely fix: method.conditions = \"auto\"");
   }
   if (settings.method.reflection == problem::Reflection::kPenalty)
     ansatz.mirrors = residual::find_mirrors(problem);
@@ -134,8 +127,7 @@ Setup::Setup(Problem given, Settings chosen, const residual::Model* start)
   if (start != nullptr && architecture(designs[0]) != start->architecture) {
     throw InputError(
         "run.start_from names a result whose network does not fit this problem: the axes, the fields, the "
-        "powers "
-        "of time that the orders bring, and the network settings must be the same in number and kind\n"
+        "powers of time that the orders bring, and the network settings must be the same in number and kind\n"
         "likely fix: start from a result of the same input with one number changed");
   }
 }

@@ -26,9 +26,7 @@ constexpr int kLeastPatience = 3;
 double default_tolerance(double effort) { return std::clamp(1e-9 * std::pow(effort / 3, 3.32), 1e-8, 1e-3); }
 
 const char* name_of(Optimizer optimizer) {
-  return optimizer == Optimizer::kGaussNewton ? "gauss-newton"
-         : optimizer == Optimizer::kAdam      ? "adam"
-                                              : "lbfgs";
+  return problem::kOptimizerNames.at(static_cast<std::size_t>(optimizer));
 }
 
 }  // namespace

@@ -70,8 +70,7 @@ std::string diagnose(const Setup& setup, const Balance& balance, const Assessmen
   seen += fmt::format(", and is largest near {}", place(setup, found.worst_point));
   return seen +
          ". The run may be in a false basin: try another run.seed, or a shorter domain. If that changes "
-         "nothing, "
-         "the solution may blow up or jump there, or the conditions may contradict each other.";
+         "nothing, the solution may blow up or jump there, or the conditions may contradict each other.";
 }
 
 }  // namespace
@@ -112,7 +111,10 @@ Verdict judge(const Setup& setup, const Balance& balance, Ending ending, const A
       balance.is_noisy() && asked == 0 && assessment.residual < 0.1 * balance.total(assessment.mean_squares);
   if (noise_dominates || (ending == Ending::kFloor && balance.is_noisy()))
     return {Status::kConverged,
-            fmt::format("The noise of the data limits the result. The misfit taken for noise is {}.",
+            fmt::format("The noise of the data limits the result{}. The misfit taken for noise is {}.",
+                        setup.problem.residuals({problem::Statement::Kind::kPenalty}).empty()
+                            ? ""
+                            : ", or else the weights in [smoothness] do",
                         noise_levels(balance, assessment))};
   if (!solved) return {Status::kStalled, diagnose(setup, balance, assessment, span)};
   if (ending == Ending::kFloor)

@@ -1,4 +1,5 @@
 #include "nlpinn/calculus/rules.hpp"
+#include "calculus/jacobi.hpp"
 
 #include <gtest/gtest.h>
 
@@ -22,9 +23,10 @@ double power_error(const Rule& rule, double order, double p) {
 TEST(GaussJacobi, IsExactToTwiceItsCount) {
   for (const int count : {1, 2, 7, 80}) {
     for (const auto& [a, b] : {std::pair(0.0, 0.0), {-0.5, -0.5}, {-0.95, 4.0}, {1.5, -0.8}}) {
-      const Rule rule = gauss_jacobi(count, a, b);
+      const EndpointRule rule = jacobi_mean(count, a, b);
       for (const int p : {0, 1, (2 * count) - 1}) {
-        const double exact = std::tgamma(a + 1) * (std::tgamma(b + p + 1) / std::tgamma(a + b + p + 2));
+        const double exact = std::tgamma(b + p + 1) / std::tgamma(a + b + p + 2) *
+                             (std::tgamma(a + b + 2) / std::tgamma(b + 1));
         EXPECT_NEAR(sum(rule, [p](double s) { return std::pow(s, p); }) / exact, 1, 2e-13)
             << count << ' ' << a;
       }

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "nlpinn/random.hpp"
+#include "support/each_vector_target.hpp"
 #include "support/thread_ranks.hpp"
 
 namespace nlpinn::dense {
@@ -91,11 +92,8 @@ Values expect_solves(const Jacobian& jacobian, const Gram& gram, Cholesky& chole
   return x;
 }
 
-class DenseTest : public testing::TestWithParam<std::int64_t> {
+class DenseTest : public EachVectorTarget {
  protected:
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-
   Collective alone;
   Cholesky cholesky;
 };

@@ -10,6 +10,7 @@
 #include "expression/random_expression.hpp"
 #include "nlpinn/expression/tape.hpp"
 #include "nlpinn/expression/transform.hpp"
+#include "support/each_vector_target.hpp"
 
 namespace nlpinn::expression {
 namespace {
@@ -26,10 +27,7 @@ Columns run(Program& program, const Columns& inputs, std::size_t outputs, int fi
   return results;
 }
 
-class ProgramOnTarget : public testing::TestWithParam<std::int64_t> {
-  void SetUp() override { hwy::SetSupportedTargetsForTest(GetParam()); }
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
-};
+using ProgramOnTarget = EachVectorTarget;
 
 INSTANTIATE_TEST_SUITE_P(All, ProgramOnTarget, testing::ValuesIn(hwy::SupportedAndGeneratedTargets()),
                          [](const auto& target) { return hwy::TargetName(target.param); });

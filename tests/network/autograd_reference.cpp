@@ -123,8 +123,4 @@ at::Tensor AutogradReference::gradient(int first, int count) const {
   return gradient_of_sum(weighted_outputs_.narrow(2, first, count), variables_, false);
 }
 
-double relative_error(const at::Tensor& actual, const at::Tensor& expected) {
-  return ((actual - expected).abs().max() / expected.abs().max()).item<double>();
-}
-
 }  // namespace nlpinn::network

@@ -8,6 +8,7 @@
 
 #include "nlpinn/network/architecture.hpp"
 #include "nlpinn/network/jet_layout.hpp"
+#include "support/relative_error.hpp"
 
 namespace nlpinn::network {
 
@@ -40,9 +41,6 @@ class AutogradReference {
   at::Tensor variables_;
   at::Tensor weighted_outputs_;
 };
-
-/// The largest difference, relative to the largest expected entry.
-double relative_error(const at::Tensor& actual, const at::Tensor& expected);
 
 inline double tolerance(Precision precision) { return precision == Precision::kFloat64 ? 1e-13 : 3e-5; }
 

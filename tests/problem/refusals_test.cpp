@@ -228,6 +228,12 @@ TEST(Refusals, OfValuesThatAreNotFinite) {
   expect_equation("u_t = u/(alpha - 0.5)", "alpha - 0.5", "divisor is zero");
   expect_equation("u_t = u*exp(1000*x)", "exp(1000*x)", "no finite value", "overflows");
   expect_condition("u = sin(x)/x on boundary", "sin(x)/x", "no finite value where x = 0", "limit");
+  for (const char* hidden :
+       {"u = sin(x)*(1/x) at x = 0", "u = t*x^-1*sin(x) on boundary", "x*(u_x/x) + u = 0 at x = 0"}) {
+    EXPECT_THAT(refusal_of({.conditions = {hidden}}), ::testing::HasSubstr("zero times infinity")) << hidden;
+  }
+  EXPECT_EQ(refusal_of({.conditions = {"u = sqrt(t)*log(t) at t = 0", "u = x*(1/x)*x at x = 0"}}),
+            "accepted");
   expect_condition("u_x/x = 0 at x = 0", "u_x/x", "divides by zero");
   expect_refusal({.equations = {"u_t = u/k"}, .unknowns = {{"k", "0"}}}, "u/k", "k = 0 (its start)");
   expect_refusal({.equations = {"u_t = f"}, .define = {{"f", "2 + (x - 2)^1.5"}}}, "(x - 2)^1.5",

@@ -14,6 +14,7 @@
 #include "residual/random_model.hpp"
 #include "residual/tensor_program.hpp"
 #include "support/make_problem.hpp"
+#include "support/relative_error.hpp"
 #include "support/thread_ranks.hpp"
 
 namespace nlpinn::residual {
@@ -23,10 +24,6 @@ using expression::Op;
 using testing::make_problem;
 
 at::Tensor tensor(const std::vector<double>& values) { return optimize::to_tensor(values, at::kCPU); }
-
-double relative_error(const at::Tensor& actual, const at::Tensor& expected) {
-  return ((actual - expected).abs().max() / expected.abs().max()).item<double>();
-}
 
 /// A loss, with `points` stencils in each term.
 struct Example {

@@ -75,6 +75,17 @@ TEST(DefaultMethod, SolvesASequentialDerivativeAsTwoFields) {
   expect_solved(trial, "exp(t)*(erfc(-sqrt(t)) + 2*erfc(sqrt(t)))");
 }
 
+// The features hold powers of time whose derivatives of the highest orders have no finite mean square.
+TEST(DefaultMethod, EstimatesTheErrorUnderADistributedOrder) {
+  Trial trial(
+      ode("integral(gamma(3 - a)*caputo(u, a), a, 0, 1) = 2*integral(t^(2 - a), a, 0, 1)", {"u(0) = 1"}));
+  trial.with_width(6).settings.run.tolerance = 1e-5;
+  const Report report = trial.train();
+  EXPECT_EQ(report.status, Status::kConverged) << report.message;
+  EXPECT_LT(report.residual, 1e-4);
+  EXPECT_THAT(report.estimated_error[0], within_factor(100, trial.error(report, "1 + t^2")));
+}
+
 TEST(DefaultMethod, NotesAWaveInTheData) {
   const auto notes_for = [](const std::string& formula) {
     Trial trial(ode("u_tt = -k*u", {}, "2", {{"k", "1"}}));
@@ -108,6 +119,21 @@ TEST(Unknowns, AreUndeterminedIfOnlyTheirProductAppears) {
     EXPECT_LT(found[2].standard_error, 1e-5 + (10 * noise));
     EXPECT_NEAR(found[2].value, 3, 1e-5 + (10 * noise));
   }
+}
+
+// With u = g, the least of |u - data|^2 + w |g''|^2 is a smoothing spline, which misses the data smoothly.
+TEST(UnknownFunctions, AreSmoothedWithoutBendingTheEquations) {
+  Trial trial({.domain = {{"x", "-1", "1"}},
+               .fields = {{"u", "real(x)"}, {"g", "real(x)"}},
+               .equations = {"u = g"},
+               .smoothness = {{"g", "1e-4"}}});
+  trial.with_width(8).observe("sin(3*x)", 300, 1e-3);
+  const Report report = trial.train();
+  EXPECT_EQ(report.status, Status::kConverged) << report.message;
+  const double bias = trial.error(report, "sin(3*x)");
+  EXPECT_GT(bias, 1e-2);
+  EXPECT_LT(report.residual, bias / 20);
+  EXPECT_THAT(report.estimated_error[0], within_factor(3, bias));
 }
 
 TEST(Unknowns, HaveIntervalsThatHoldTheTruthAndAreAsWideAsTheSpread) {

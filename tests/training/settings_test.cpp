@@ -47,15 +47,6 @@ TEST(Settings, WeightsMoveACompromiseToWhereTheLossIsLeast) {
   EXPECT_LT(trial.error(trial.train(), "(0.25 + t)/5.25"), 1e-2);
 }
 
-TEST(Settings, AWeightOfZeroTakesAStatementOutOfTheDefaultMethod) {
-  Trial trial(ode("u_t = -u", {"u(0) = 1", "u_t(1) = 5"}));
-  trial.with_width(5).settings.weights = {{"condition1", 0}};
-  trial.settings.run.tolerance = 1e-6;
-  const Report report = trial.train();
-  EXPECT_EQ(report.status, Status::kConverged) << report.message;
-  EXPECT_LT(trial.error(report, "exp(-t)"), 1e-5);
-}
-
 TEST(Settings, ReluIsRefusedForSecondDerivatives) {
   Trial trial(ode("u_tt = -u", {"u(0) = 1", "u_t(0) = 0"}));
   const auto refused = ThrowsMessage<InputError>(HasSubstr("relu cannot carry the derivatives of order 2"));

@@ -13,9 +13,6 @@ struct Rule {
   std::vector<double> weights;
 };
 
-/// For the integral of (1 - s)^a s^b f(s), with a, b > -1.
-Rule gauss_jacobi(int count, double a, double b);
-
 /// How a rule treats one end of its interval.
 struct End {
   double exponent = 0;  ///< > -1: the integrand is this power of the distance, times something milder

@@ -17,9 +17,6 @@ std::string format_duration(double seconds);
 /// Such as "1 rank" or "2 ranks".
 std::string count_of(long long count, std::string_view noun);
 
-/// With a space for each control character, so that a name can neither break a table nor command a terminal.
-std::string printable(std::string text);
-
 /// Quoted if it must be.
 std::string csv_cell(std::string_view text);
 

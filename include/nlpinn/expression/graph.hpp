@@ -57,6 +57,8 @@ enum class Op : std::uint8_t {
             ///< orders[0] times with respect to that order
 };
 
+constexpr bool is_memory(Op op) { return op == Op::kIntegral || op == Op::kCaputo; }
+
 struct Node {
   Op op = Op::kConstant;
   MultiIndex orders{};
@@ -130,7 +132,7 @@ class Graph {
   int next_bound_variable_ = kMaxAxes;
 };
 
-/// The value of an operation from kAdd to kChebyshev, given its arguments' values.
+/// The value of an operation that is neither a leaf nor a memory operator, given its arguments' values.
 double compute(Op op, int index, std::span<const double> args);
 
 }  // namespace nlpinn::expression

@@ -2,11 +2,13 @@
 
 // The grammar, which knows no names:
 //
-//   statement = sum "=" sum clause          sum     = [sign] product {sign product}
-//   clause    = ["at" fixed {"," fixed}]    product = factor {("*" | "/") factor}
-//               ["on" "boundary" [axes]]    factor  = sign factor | primary ["^" factor]
-//   fixed     = name "=" sum                primary = number | name | name "(" sum {"," sum} ")" | "(" sum
-//   ")"
+//   statement = sum "=" sum clause
+//   clause    = ["at" fixed {"," fixed}] ["on" "boundary" [axes]]
+//   fixed     = name "=" sum
+//   sum       = [sign] product {sign product}
+//   product   = factor {("*" | "/") factor}
+//   factor    = sign factor | primary ["^" factor]
+//   primary   = number | name | name "(" sum {"," sum} ")" | "(" sum ")"
 
 #include <cstddef>
 #include <cstdint>

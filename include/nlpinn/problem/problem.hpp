@@ -3,8 +3,10 @@
 // A checked problem, as plain values. Everything is real: a complex field is two components, and a complex
 // statement two residuals. The memory operators are still kIntegral and kCaputo nodes.
 
+#include <initializer_list>
 #include <limits>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -58,6 +60,8 @@ struct Statement {
   Kind kind = Kind::kEquation;
   std::string text;
   std::vector<Piece> pieces;
+
+  [[nodiscard]] std::vector<Id> residuals() const;
 };
 
 /// One measured quantity of a table.
@@ -66,6 +70,10 @@ struct Column {
   Id quantity = 0;             ///< a component at the current point, or a real part of a definition
   std::vector<double> values;  ///< NaN where it was not measured
   std::vector<double> sigma;   ///< the standard deviation of each value; empty where it is not given
+
+  [[nodiscard]] double measured_rows() const;
+  /// The sum of 1 / sigma^2 over the measured rows; without sigmas, their number.
+  [[nodiscard]] double total_precision() const;
 };
 
 struct Observations {
@@ -94,6 +102,12 @@ struct Problem {
   [[nodiscard]] int components() const {
     return fields.empty() ? 0 : fields.back().first_component + fields.back().components();
   }
+  [[nodiscard]] const Field& field_of(int component) const;
+  /// Those of every piece of the statements of these kinds, in order.
+  [[nodiscard]] std::vector<Id> residuals(std::initializer_list<Statement::Kind> kinds) const;
 };
+
+/// The arguments of a read of the field at the current point.
+std::vector<Id> current_point(expression::Graph& graph, std::span<const Axis> axes, const Field& field);
 
 }  // namespace nlpinn::problem

@@ -3,6 +3,7 @@
 // How to solve a problem. Members mirror the keys of the input file. An empty optional is chosen by the
 // program from the problem, and may change during a run; a preset has already filled in its keys.
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -14,6 +15,7 @@
 namespace nlpinn::problem {
 
 enum class Optimizer : std::uint8_t { kGaussNewton, kAdam, kLbfgs };
+inline constexpr std::array kOptimizerNames{"gauss-newton", "adam", "lbfgs"};
 enum class Reflection : std::uint8_t { kExact, kPenalty };
 enum class TimeScheme : std::uint8_t { kQuadrature, kL1, kPqi };
 enum class Device : std::uint8_t { kCpu, kCuda };

@@ -37,6 +37,8 @@ class System final : public optimize::Objective {
 
   /// The factor on each group's mean square; all are 1 at first.
   void set_weights(const std::vector<double>& weights);
+  /// Gives the answer to the next evaluate(), unless the weights are set before it.
+  void anticipate(optimize::Evaluation evaluation) { anticipated_ = std::move(evaluation); }
 
   /// Each group's mean square, without its weight.
   std::vector<double> mean_squares(const at::Tensor& x);
@@ -67,6 +69,7 @@ class System final : public optimize::Objective {
   std::unique_ptr<Engine> engine_;
   std::vector<double> weights_;
   Scales scales_;
+  optimize::Evaluation anticipated_;
   std::optional<dense::Gram> gram_;
   dense::Cholesky cholesky_;
 };
