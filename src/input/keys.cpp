@@ -156,8 +156,10 @@ std::vector<Key> bind_keys(problem::Settings& settings) {
              "Vector kernels, or LibTorch operations. `cuda` implies `tensors`."),
       choice("method.conditions", method.conditions, {"auto", "built-in", "loss"},
              "Whether initial and Dirichlet data are built into the output or are terms of the loss."),
-      choice("method.loss_weights", method.loss_weights, {"auto", "uniform", "pooled", "adaptive"},
-             "From the statements' sizes; all 1; all 1 with one mean for all conditions; from gradients."),
+      choice("method.loss_weights", method.loss_weights,
+             {"auto", "uniform", "pooled", "adaptive", "adaptive-weighted"},
+             "From the statements' sizes; all 1; all 1 with one mean for all conditions; from gradients; "
+             "from weighted gradients."),
       number("method.learning_rate", method.learning_rate, kPositive, "Adam's first step size."),
       number("method.learning_rate_decay", method.learning_rate_decay, {0, 1, true},
              "The factor by which the rate falls, smoothly, in every `decay_steps` iterations."),

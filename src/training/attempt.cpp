@@ -216,8 +216,7 @@ std::vector<double> Attempt::weights() const { return balance_->weights(ramp());
 
 optimize::StepResult Attempt::optimise() {
   training_->set_weights(weights());
-  const bool adaptive = workshop_.setup.settings.method.loss_weights == problem::LossWeights::kAdaptive;
-  if (adaptive && iteration_ % kAdaptEvery == 0) {
+  if (balance_->is_adaptive() && iteration_ % kAdaptEvery == 0) {
     training_->anticipate(balance_->adapt(*training_, x_));
     optimizer_->objective_changed();
   }

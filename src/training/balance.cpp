@@ -129,8 +129,14 @@ double Balance::residual(const std::vector<double>& mean_squares) const {
   return std::sqrt(sum);
 }
 
+bool Balance::is_adaptive() const {
+  const LossWeights rule = setup_.settings.method.loss_weights;
+  return rule == LossWeights::kAdaptive || rule == LossWeights::kAdaptiveWeighted;
+}
+
 optimize::Evaluation Balance::adapt(residual::System& system, const at::Tensor& x) {
   constexpr double kRate = 0.1;
+  const bool weighted = setup_.settings.method.loss_weights == LossWeights::kAdaptiveWeighted;
   const auto is_data = [&](std::size_t group) {
     return groups_[group].kind == Kind::kCondition || groups_[group].kind == Kind::kObservation;
   };
@@ -146,7 +152,8 @@ optimize::Evaluation Balance::adapt(residual::System& system, const at::Tensor& 
     only[group] = 1;
     system.set_weights(only);
     const optimize::Evaluation part = system.evaluate(x);
-    const auto ratio = (largest / part.gradient.abs().mean()).item<double>();
+    const auto ratio =
+        (largest / part.gradient.abs().mean()).item<double>() / (weighted ? factors_[group] : 1);
     if (std::isfinite(ratio)) factors_[group] += kRate * (ratio - factors_[group]);
     total.loss += base(group) * factors_[group] * part.loss;
     total.gradient.add_(part.gradient, base(group) * factors_[group]);

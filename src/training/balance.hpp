@@ -27,6 +27,7 @@ class Balance {
   /// A measure by which to compare models: every group counts, the misfit of noisy data too.
   [[nodiscard]] double total(const std::vector<double>& mean_squares) const;
 
+  [[nodiscard]] bool is_adaptive() const;
   /// Updates the weights from the statistics of the gradients (Wang, Teng and Perdikaris), and returns the
   /// evaluation at x under the new ones. Collective.
   optimize::Evaluation adapt(residual::System& system, const at::Tensor& x);

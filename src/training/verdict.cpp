@@ -116,7 +116,11 @@ Verdict judge(const Setup& setup, const Balance& balance, Ending ending, const A
                             ? ""
                             : ", or else the weights in [smoothness] do",
                         noise_levels(balance, assessment))};
-  if (!solved) return {Status::kStalled, diagnose(setup, balance, assessment, span)};
+  if (!solved) {
+    const bool rounds = setup.settings.method.precision == Precision::kFloat32;
+    return {Status::kStalled, diagnose(setup, balance, assessment, span) +
+                                  (rounds ? " Rounding may also have ended the descent: try float64." : "")};
+  }
   if (ending == Ending::kFloor)
     return {Status::kConverged, "The residual is at the floor that rounding sets."};
   if (asked > 0) {

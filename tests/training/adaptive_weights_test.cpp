@@ -76,8 +76,9 @@ std::vector<double> ratios_by_autograd(const residual::Model& model) {
           (largest / gradient(derivative(at_ends, ends)[1] + 1).mean()).item<double>()};
 }
 
-TEST(AdaptiveWeights, AreThoseOfAutograd) {
+void expect_weights_of_autograd(problem::LossWeights rule) {
   Trial trial = adaptive(ode("u_tt + u^3 = sin(3*t)", {"u(0) = 1", "u_t(2) = -1"}, "2"), kInteriorPoints);
+  trial.settings.method.loss_weights = rule;
   std::vector<double> expected{1, 1};
   Report report = after(0, trial);
   for (const int update : {1, 2, 3}) {
@@ -85,11 +86,17 @@ TEST(AdaptiveWeights, AreThoseOfAutograd) {
     report = after(10 * update, trial, update);
     EXPECT_EQ(last_weight(report, "equation0"), 1);
     for (const int k : {0, 1}) {
-      expected[k] = (0.9 * expected[k]) + (0.1 * ratios[k]);
+      const double weight_in_gradient = rule == problem::LossWeights::kAdaptiveWeighted ? expected[k] : 1;
+      expected[k] = (0.9 * expected[k]) + (0.1 * ratios[k] / weight_in_gradient);
       EXPECT_NEAR(last_weight(report, "condition" + std::to_string(k)), expected[k], 1e-4 * expected[k])
           << update;
     }
   }
+}
+
+TEST(AdaptiveWeights, AreThoseOfAutograd) {
+  expect_weights_of_autograd(problem::LossWeights::kAdaptive);
+  expect_weights_of_autograd(problem::LossWeights::kAdaptiveWeighted);
 }
 
 TEST(AdaptiveWeights, DoNotDependOnTheNumberOfRanks) {

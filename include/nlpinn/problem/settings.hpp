@@ -27,10 +27,11 @@ enum class Engine : std::uint8_t { kTiles, kTensors };
 enum class Conditions : std::uint8_t { kAuto, kBuiltIn, kLoss };
 
 enum class LossWeights : std::uint8_t {
-  kAuto,     ///< from the scales of the statements and the noise of the data
-  kUniform,  ///< the plain sum of mean squares
-  kPooled,   ///< the same, with one mean for all conditions
-  kAdaptive  ///< from the statistics of the gradients
+  kAuto,             ///< from the scales of the statements and the noise of the data
+  kUniform,          ///< the plain sum of mean squares
+  kPooled,           ///< the same, with one mean for all conditions
+  kAdaptive,         ///< from the statistics of the gradients
+  kAdaptiveWeighted  ///< the same, of the weighted terms
 };
 
 enum class Sampling : std::uint8_t {
