@@ -1,11 +1,14 @@
 """Error against seconds of the default method on the published forward problems, beside the published runs.
 
-It reads FOLDER/NAME.h5 for each inputs/NAME.toml, and first solves those that are not there.
+It reads FOLDER/NAME.h5 for each inputs/NAME.toml, and first solves those that are not there. Each
+FOLDER/LABEL.txt is drawn too: another program's run on the rogue wave, as rows of seconds, iterations
+and error.
 Usage: ./dev exec python benchmarks/time_to_accuracy.py FOLDER
 """
 
 import argparse
 from collections.abc import Iterator
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -52,7 +55,6 @@ def draw(panel: Axes, runs: dict[str, Run]) -> None:
         panel.plot([], [], "k*", markersize=11, label="PTS-PINN as published (8 cores)")
     panel.set_xlabel("seconds")
     panel.grid(alpha=0.3)
-    panel.legend(fontsize="small", loc="lower left")
 
 
 def rows(runs: dict[str, Run]) -> Iterator[list[str]]:
@@ -83,10 +85,17 @@ def main() -> None:
         return load(result).runs[0]
 
     runs = {name: first_run(name) for names in PANELS.values() for name in names}
-    figure = Figure(figsize=(10, 4), layout="constrained")
+    figure = Figure(figsize=(10, 5), layout="constrained")
     for panel, (title, names) in zip(figure.subplots(1, 2, sharey=True), PANELS.items(), strict=True):
         draw(panel, {name: runs[name] for name in names})
         panel.set_title(title)
+    for peer, dashes in zip(sorted(options.folder.glob("*.txt")), cycle(["--", ":", "-."])):
+        seconds, _, errors = np.loadtxt(peer, ndmin=2, unpack=True)
+        figure.axes[0].plot(seconds, errors, dashes, color="C0", label=f"rogue wave, {peer.stem}")
+    for panel in figure.axes:
+        panel.legend(
+            fontsize="small", loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2, frameon=False
+        )
     figure.axes[0].set_ylabel("relative L2 error")
     figure.savefig(options.figure, dpi=130)
     header = [
