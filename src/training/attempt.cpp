@@ -77,6 +77,7 @@ void Attempt::visit(auto& self, const auto& archive) {
   archive("drawn_at", self.drawn_at_);
   archive("drawn_for", self.drawn_for_);
   archive("validated", self.model_.parameters);
+  UnknownTrack::visit(self.track_, archive);
 }
 
 Attempt::Attempt(const Workshop& workshop, const Design& design, int label)
@@ -236,6 +237,9 @@ bool Attempt::step() {
   const auto [loss, moved] = optimise();
   loss_ = loss;
   ++iteration_;
+  if (redraws && optimizer() == Optimizer::kGaussNewton) {
+    track_.record(to_vector(x_.slice(0, model_.architecture.parameter_count())), loss);
+  }
 
   const auto& stage = setup.settings.method.stages[stage_];
   // Other points may offer a way down, or miss the spot where a logarithm or a root is out of range.
@@ -266,6 +270,16 @@ void Attempt::validate() {
   model_.parameters = to_vector(x_);
   mean_squares_ = validation_->mean_squares(x_);
   residual_ = balance_->residual(mean_squares_);
+}
+
+std::vector<double> Attempt::steady_parameters() {
+  std::vector<double> steady = model_.parameters;
+  // Noise scatters the unknowns far more than the points do.
+  if (!balance_->is_noisy()) track_.average(std::span(steady).last(model_.unknowns.size()));
+  workshop_.ranks.broadcast(steady, 0);
+  if (steady == model_.parameters) return steady;
+  const double residual = balance_->residual(validation_->mean_squares(to_tensor(steady, x_.device())));
+  return residual < 1.1 * residual_ ? steady : model_.parameters;
 }
 
 double Attempt::recent_gain(std::size_t validations) const {

@@ -7,6 +7,7 @@
 #include "balance.hpp"
 #include "nlpinn/training/trainer.hpp"
 #include "sampler.hpp"
+#include "training/unknown_track.hpp"
 
 namespace nlpinn::training {
 
@@ -70,6 +71,8 @@ class Attempt {
   [[nodiscard]] PointCounts points() const { return points_; }
   /// With the parameters of the last validation.
   [[nodiscard]] const residual::Model& model() const { return model_; }
+  /// The same parameters, with the unknowns averaged over the latest draws if the residual bears that.
+  [[nodiscard]] std::vector<double> steady_parameters();
 
  private:
   static void visit(auto& self, const auto& archive);
@@ -111,6 +114,7 @@ class Attempt {
   /// The points are a function of these, so a checkpoint need not hold them.
   std::int64_t drawn_at_ = -1;
   std::vector<double> drawn_for_;
+  UnknownTrack track_;
 
   residual::Model model_;
   at::Tensor x_;

@@ -199,7 +199,7 @@ class Trainer::Run {
         (race_.attempt().balance().is_noisy() && residual < 3 * best_residual_)) {
       best_residual_ = residual;
       best_design_ = race_.attempt().design();
-      best_parameters_ = race_.attempt().model().parameters;
+      best_parameters_ = race_.attempt().steady_parameters();
       trail_.record(setup_, race_.attempt().model(), residual);
     }
   }
