@@ -113,6 +113,10 @@ EndForm Integrand::near(Id end, std::span<const Id> zeros) const {
     const bool vanishes = std::abs(graph_.constant_value(values[k]).value_or(1)) < kRounding;
     const bool is_product = node.op == Op::kMultiply || node.op == Op::kDivide;
     if (is_product && !is_power(form) && is_power(args[0])) result.indeterminate = true;
+    if (node.op == Op::kMultiply && graph_.is_zero(values[k]) && form.exponent < kRounding &&
+        std::min(args[0].exponent, args[1].exponent) < -kRounding) {
+      result.false_zero = true;
+    }
     if (vanishes && !is_product && std::ranges::none_of(args, is_power)) {
       if (form.regular) form.exponent = 1;  // a simple zero is the likeliest
       if (linear_.contains(id)) {

@@ -22,6 +22,8 @@ struct EndForm : LocalForm {
   std::vector<expression::Id> linear_zeros;  ///< linear parts that vanish there by cancellation
   bool cancels = false;                      ///< some other part does, so it is inaccurate very close by
   bool indeterminate = false;                ///< a factor vanishes just as fast as another blows up
+  bool false_zero =
+      false;  ///< substitution takes a product for 0, though one factor blows up as fast or faster
 };
 
 /// A linear part of an integrand, and where it vanishes.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <ranges>
 
+#include "problem/integrand.hpp"
 #include "problem/mistake.hpp"
 #include "problem/probe.hpp"
 
@@ -27,6 +28,16 @@ int memory_nesting(const Graph& graph, Value value) {
     depths[id] = depth + (is_memory(graph[id].op) ? 1 : 0);
   }
   return std::max(depths[value.real], depths[value.imaginary]);
+}
+
+bool hides_a_limit(const Graph& graph, Value value, int axis, double position) {
+  Graph scratch;
+  const int variable = scratch.new_bound_variable();
+  const auto copies = expression::substitute(scratch, deserialize(scratch, serialize(graph, parts(value))),
+                                             {{scratch.variable(axis), scratch.variable(variable)}});
+  return std::ranges::any_of(copies, [&](Id part) {
+    return Integrand(scratch, part, variable, {}).near(scratch.constant(position)).false_zero;
+  });
 }
 
 bool has_jump(const Graph& graph, Value value, Id variable) {
@@ -93,13 +104,12 @@ Value Operators::at(Value value, const std::vector<std::optional<Id>>& point) {
                     "give the initial value or velocity itself, as in 'u = ... at t = 0'");
     }
   }
-  Face face(point.size());
-  std::ranges::transform(point, face.begin(), [&](std::optional<Id> id) {
-    return id ? graph_.constant_value(*id) : std::nullopt;
-  });
   const Value result = substitute(value, replacements);
-  if (!replacements.empty() && hides_a_limit(problem_, parts(value), face)) {
-    throw Mistake("a product here is zero times infinity", "write its limit instead");
+  for (int axis = 0; axis < std::ssize(point); ++axis) {
+    const auto position = point[axis] ? graph_.constant_value(*point[axis]) : std::nullopt;
+    if (position && hides_a_limit(graph_, value, axis, *position)) {
+      throw Mistake("a product here is zero times infinity", "write its limit instead");
+    }
   }
   return result;
 }

@@ -215,36 +215,6 @@ bool vanishes(const Problem& problem, Id quantity) {
   return true;
 }
 
-bool hides_a_limit(const Problem& problem, std::span<const Id> roots, const Face& face) {
-  const Graph& graph = problem.graph;
-  const auto values_near = [&](std::span<const Id> nodes, double distance) {
-    return expression::evaluate(graph, nodes, [&](Id leaf) {
-      const double generic = Random(0).uniform(leaf);
-      if (graph[leaf].op != Op::kVariable || graph[leaf].index >= kMaxAxes) return generic;
-      const Axis& axis = problem.axes[graph[leaf].index];
-      const std::optional<double> fixed = face[graph[leaf].index];
-      if (!fixed) return std::lerp(axis.low, axis.high, generic);
-      return *fixed + ((*fixed < axis.high ? distance : -distance) * axis.length());
-    });
-  };
-  std::vector<Id> products = expression::find_all(graph, roots, Op::kMultiply);
-  std::erase_if(products, [&](Id id) { return graph.depends(id, expression::kOnMemory); });
-  const std::vector<double> on_face = values_near(products, 0);
-  if (std::ranges::none_of(on_face, [](double value) { return std::isnan(value); })) return false;
-  const std::vector<double> near = values_near(products, 1e-6);
-  const std::vector<double> nearer = values_near(products, 1e-12);
-  // A zero that only a later factor brings, as in x*(1/x)*x, is as good as any.
-  std::vector<bool> is_factor(graph.size());
-  for (const Id product : products) {
-    for (const Id factor : graph[product].args) is_factor[factor] = true;
-  }
-  for (std::size_t k = 0; k < products.size(); ++k) {
-    if (!is_factor[products[k]] && std::isnan(on_face[k]) && std::abs(nearer[k]) > 0.9 * std::abs(near[k]))
-      return true;
-  }
-  return false;
-}
-
 std::optional<double> snap_into(const Axis& axis, double value) {
   const double rounding =
       (1e-12 * axis.length()) + (1e-15 * std::max(std::abs(axis.low), std::abs(axis.high)));

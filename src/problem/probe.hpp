@@ -25,10 +25,6 @@ Range range_of(const Problem& problem, Id quantity);
 /// Whether an expression of the axes alone is zero, apart from rounding.
 bool vanishes(const Problem& problem, Id quantity);
 
-/// Whether the roots hold a product that is 0 times infinity where the axes take the face's values, and that
-/// does not tend to 0 there. Substitution would make it 0.
-bool hides_a_limit(const Problem& problem, std::span<const Id> roots, const Face& face);
-
 /// The value itself, or the end of the axis that it equals apart from rounding. Empty outside the axis.
 std::optional<double> snap_into(const Axis& axis, double value);
 

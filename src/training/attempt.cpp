@@ -259,7 +259,10 @@ bool Attempt::step() {
     stage_start_ = iteration_;
     drawn_at_ = -1;
     trend_.clear();
-    if (!is_finished()) start_stage();
+    if (!is_finished()) {
+      track_ = {};
+      start_stage();
+    }
   } else {
     plan_ahead();
   }
@@ -273,11 +276,10 @@ void Attempt::validate() {
 }
 
 std::vector<double> Attempt::steady_parameters() {
-  std::vector<double> steady = model_.parameters;
   // Noise scatters the unknowns far more than the points do.
-  if (!balance_->is_noisy()) track_.average(std::span(steady).last(model_.unknowns.size()));
-  workshop_.ranks.broadcast(steady, 0);
-  if (steady == model_.parameters) return steady;
+  if (track_.empty() || balance_->is_noisy()) return model_.parameters;
+  std::vector<double> steady = model_.parameters;
+  track_.average(std::span(steady).last(model_.unknowns.size()));
   const double residual = balance_->residual(validation_->mean_squares(to_tensor(steady, x_.device())));
   return residual < 1.1 * residual_ ? steady : model_.parameters;
 }

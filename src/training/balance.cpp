@@ -206,7 +206,7 @@ void Balance::follow_noise(const residual::Model& model, const std::vector<doubl
   const double lasting = data_loss + penalty_loss;
   const double share = lasting < 1.5 * loss ? lasting / loss : 0;
   // The misfit that a penalty causes is smooth, and of higher order in its weight than the penalty itself.
-  const bool smoothed = penalty_loss > data_loss;
+  const bool penalised = penalty_loss > data_loss;
 
   double rows = 0;
   double relative_noise = 0;
@@ -215,7 +215,9 @@ void Balance::follow_noise(const residual::Model& model, const std::vector<doubl
     const double misfit = mean_squares[group];
     const double stated = stated_noise(column(group));
     const bool level = misfit > 0.8 * std::exchange(misfits_[group], misfit);
-    const bool few = measured_rows(group) < 200 && misfit < 0.05 * size_squared(group);
+    const bool moderate = misfit < 0.05 * size_squared(group);
+    const bool few = moderate && measured_rows(group) < 200;
+    const bool smoothed = moderate && penalised;
     const bool dominant = is_noisy() || share > (few || smoothed ? 0.1 : 0.7);
     const auto is_white = [&] {
       // So few rows cannot tell, and a small misfit is then taken for noise, as in any regression.

@@ -22,7 +22,6 @@ void UnknownTrack::record(std::span<const double> unknowns, double loss) {
 }
 
 void UnknownTrack::average(std::span<double> unknowns) const {
-  if (columns_.empty()) return;
   const std::vector<double>& losses = columns_.at("loss");
   for (std::size_t k = 0; k < unknowns.size(); ++k) {
     const std::vector<double>& values = columns_.at(std::to_string(k));

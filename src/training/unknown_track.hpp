@@ -13,7 +13,9 @@ class UnknownTrack {
  public:
   void record(std::span<const double> unknowns, double loss);
 
+  [[nodiscard]] bool empty() const { return columns_.empty(); }
   /// Replaces each that scatters by its mean, weighted inversely to the loss. One that still drifts stays.
+  /// Needs a record.
   void average(std::span<double> unknowns) const;
 
   static void visit(auto& self, const auto& archive) { archive("track", self.columns_); }

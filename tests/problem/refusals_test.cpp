@@ -229,10 +229,12 @@ TEST(Refusals, OfValuesThatAreNotFinite) {
   expect_equation("u_t = u*exp(1000*x)", "exp(1000*x)", "no finite value", "overflows");
   expect_condition("u = sin(x)/x on boundary", "sin(x)/x", "no finite value where x = 0", "limit");
   for (const char* hidden :
-       {"u = sin(x)*(1/x) at x = 0", "u = t*x^-1*sin(x) on boundary", "x*(u_x/x) + u = 0 at x = 0"}) {
+       {"u = sin(x)*(1/x) at x = 0", "u = t*x^-1*sin(x) on boundary", "x*(u_x/x) + u = 0 at x = 0",
+        "u = (1 - cos(x))*(1/x^2) at x = 0", "u = sin(x)*(1/x) + x*(sin(x)*(1/x)) at x = 0"}) {
     EXPECT_THAT(refusal_of({.conditions = {hidden}}), ::testing::HasSubstr("zero times infinity")) << hidden;
   }
-  EXPECT_EQ(refusal_of({.conditions = {"u = sqrt(t)*log(t) at t = 0", "u = x*(1/x)*x at x = 0"}}),
+  EXPECT_EQ(refusal_of({.conditions = {"u = t^0.05*log(t)^2 at t = 0", "u = x^2*(1/x) at x = 0",
+                                       "u_t = d(t*sqrt(t), t) at t = 0"}}),
             "accepted");
   expect_condition("u_x/x = 0 at x = 0", "u_x/x", "divides by zero");
   expect_refusal({.equations = {"u_t = u/k"}, .unknowns = {{"k", "0"}}}, "u/k", "k = 0 (its start)");
